@@ -1,0 +1,14 @@
+import asyncio
+
+
+class Cache:
+    """Remembers the results of an async `load` function."""
+
+    def __init__(self, load):
+        self.load = load
+        self.entries = {}
+
+    async def get(self, key):
+        if key not in self.entries:
+            self.entries[key] = asyncio.create_task(self.load(key))
+        return await asyncio.shield(self.entries[key])

@@ -1,0 +1,7 @@
+def validate(form, errors=None):
+    """Collect a message for each blank field."""
+    errors = errors or []
+    for field, value in form.items():
+        if value == "":
+            errors.append(f"{field} is required")
+    return errors

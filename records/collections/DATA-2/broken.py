@@ -1,0 +1,10 @@
+DEFAULTS = {"timeout": 30, "headers": {"Accept": "application/json"}}
+
+
+def request_options(timeout=None, headers=()):
+    """Return the defaults, with one request's overrides."""
+    options = DEFAULTS
+    if timeout is not None:
+        options["timeout"] = timeout
+    options["headers"].update(headers)
+    return options

@@ -1,0 +1,12 @@
+from datetime import UTC, datetime, timedelta
+
+from zones import CENTRAL_EUROPE
+
+
+def daily_runs(first, count):
+    """Yield the times at which a daily job is due, as a local clock shows them."""
+    start = datetime.fromisoformat(first).replace(tzinfo=CENTRAL_EUROPE)
+    due = start.astimezone(UTC)
+    for _ in range(count):
+        yield due.astimezone(CENTRAL_EUROPE).isoformat(" ", "minutes")
+        due += timedelta(days=1)

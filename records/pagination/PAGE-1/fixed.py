@@ -1,0 +1,6 @@
+def next_page(rows, last, size):
+    """Return the page of [time, id] rows that follows the row `last`."""
+    rows = sorted(rows)
+    if last is not None:
+        rows = [row for row in rows if row > last]
+    return rows[:size]

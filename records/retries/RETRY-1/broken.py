@@ -1,0 +1,15 @@
+from gateway import Gateway
+
+TRIES = 3
+gateway = Gateway()
+
+
+async def pay(account, cents):
+    """Charge an account, and try again if the gateway does not answer."""
+    for tries_left in reversed(range(TRIES)):
+        key = gateway.new_key()
+        try:
+            return await gateway.charge(key, account, cents)
+        except TimeoutError:
+            if not tries_left:
+                raise

@@ -1,0 +1,6 @@
+def backoff(retry, base, cap):
+    """Return the seconds to wait before a retry, counting from 0."""
+    try:
+        return min(cap, base * 2**retry)
+    except OverflowError:
+        return cap

@@ -1,0 +1,8 @@
+from contextlib import suppress
+
+
+def retry(action, tries):
+    """Call `action` until the connection holds."""
+    for _ in range(tries):
+        with suppress(ConnectionError):
+            return action()

@@ -1,0 +1,3 @@
+def truncate(text, limit):
+    """Shorten text to fit a field of `limit` bytes."""
+    return text[:limit]
