@@ -1,0 +1,1 @@
+"""Files <-> typed records: formats, hashes and limits."""

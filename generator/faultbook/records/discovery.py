@@ -1,0 +1,86 @@
+"""Which files and folders hold records."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from faultbook.records.folders import CASE_FILES, is_case_folder
+from faultbook.records.names import is_clutter
+
+Format = Literal["json", "jsonl", "txt", "folder"]
+Notify = Callable[[str], None]
+
+_ENDINGS: dict[str, Format] = {
+    ".json": "json",
+    ".json.gz": "json",
+    ".jsonl": "jsonl",
+    ".jsonl.gz": "jsonl",
+    ".ndjson": "jsonl",
+    ".txt": "txt",
+}
+
+
+class Source(NamedTuple):
+    """A file of records, or a case folder. Paths are strings: an archive has 100,000."""
+
+    path: str
+    format: Format
+    fault: str | None = None  # why it may not or cannot be opened
+
+
+def discover(paths: Iterable[str], notify: Notify) -> list[Source]:
+    """The sources at or below these paths, each once, in a stable order."""
+    found: dict[str, Source] = {}
+    for named in paths:
+        path = _enclosing_case(named) or named
+        # The same source may be named twice, through a link or in another spelling.
+        real = os.path.realpath(path)
+        if os.path.isdir(path):
+            for source in _walk(path, real, notify):
+                found.setdefault(real + source.path[len(path) :], source)
+        elif not is_clutter(os.path.basename(path)) and (file := _file(path, notify)):
+            found.setdefault(real, file)
+    return list(found.values())
+
+
+def _enclosing_case(path: str) -> str | None:
+    """A commit hook names the files that changed: any file of a case stands for the case."""
+    folder = path if os.path.isdir(path) else os.path.dirname(path)
+    while True:
+        if any(os.path.isfile(os.path.join(folder, name)) for name in CASE_FILES):
+            return folder or "."
+        if folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+
+
+def _walk(folder: str, root: str, notify: Notify, in_case: bool = False) -> Iterator[Source]:
+    try:
+        with os.scandir(folder) as scan:
+            entries = sorted((e for e in scan if not is_clutter(e.name)), key=lambda e: e.name)
+    except OSError as error:
+        yield Source(folder, "json", f"cannot be read: {error.strerror}")
+        return
+    if is_case_folder([entry.name for entry in entries]):
+        yield Source(folder, "folder")
+        in_case = True
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _walk(entry.path, root, notify, in_case)
+        elif in_case:
+            continue
+        elif entry.is_symlink() and not os.path.realpath(entry.path).startswith(root + os.sep):
+            yield Source(entry.path, "json", "is a link that leads out of the records folder")
+        elif not entry.is_file():
+            notify(f"{entry.path}: skipped, because it is not an ordinary file")
+        elif source := _file(entry.path, notify):
+            yield source
+
+
+def _file(path: str, notify: Notify) -> Source | None:
+    name = path.lower()
+    for ending, file_format in _ENDINGS.items():
+        if name.endswith(ending):
+            return Source(path, file_format)
+    notify(f"{path}: skipped, because records are .json, .jsonl, .jsonl.gz or case folders")
+    return None

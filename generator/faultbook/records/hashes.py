@@ -1,0 +1,43 @@
+"""The two kinds of hash in a record: each source's, and the whole record's."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from faultbook.records.model import ROLES, Case, Record
+from faultbook.records.problems import Problem
+from faultbook.text import clip
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def record_hash(raw: dict[str, Any]) -> str:
+    rest = {key: value for key, value in raw.items() if key != "sha256"}
+    return text_hash(json.dumps(rest, sort_keys=True, ensure_ascii=False))
+
+
+def hash_problems(record: Record, raw: dict[str, Any]) -> list[Problem]:
+    advice = " After an edit, `faultbook seal` recomputes it." if isinstance(record, Case) else ""
+    return [
+        Problem(f"{field}: is {clip(stored, 70)}, but {subject} hashes to {real}.{advice}")
+        for field, subject, stored, real in _hashes(record, raw)
+        if stored.lower() != real
+    ]
+
+
+def _hashes(record: Record, raw: dict[str, Any]) -> Iterator[tuple[str, str, str, str]]:
+    if not isinstance(record, Case):
+        stored = (record.provenance or {}).get("sourceSha256")
+        if stored is not None:
+            yield "provenance.sourceSha256", "the source", str(stored), text_hash(record.source)
+        return
+    for role in ROLES:
+        code = getattr(record.implementations, role)
+        if code and code.sha256 is not None:
+            field = f"implementations.{role}.sha256"
+            yield field, "the source", code.sha256, text_hash(code.source)
+    if record.sha256 is not None:
+        yield "sha256", "the record", record.sha256, record_hash(raw)

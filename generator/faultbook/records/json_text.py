@@ -1,0 +1,65 @@
+"""JSON text to data and back, as Python programs write it: with NaN and lone surrogates."""
+
+import json
+import sys
+from collections import Counter
+from typing import Any
+
+from faultbook.records import limits
+from faultbook.records.problems import RecordError
+from faultbook.text import clip
+
+# Records about big numbers hold more digits than Python converts by default.
+if 0 < sys.get_int_max_str_digits() < limits.DIGITS:
+    sys.set_int_max_str_digits(limits.DIGITS)
+
+TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
+
+
+def parse_json(text: str, first_line: int = 1) -> Any:
+    try:
+        data = json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise syntax_error(error, first_line) from error
+    if is_too_deep(data):
+        raise RecordError(TOO_DEEP)
+    return data
+
+
+def syntax_error(error: ValueError | RecursionError, first_line: int = 1) -> RecordError:
+    if isinstance(error, RecursionError):
+        return RecordError(TOO_DEEP)
+    if not isinstance(error, json.JSONDecodeError):
+        return RecordError(f"holds a number of more than {limits.DIGITS:,} digits")
+    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    advice = "; for one record a line, name the file .jsonl" if cause == "Extra data" else ""
+    message = f"is not valid JSON: {cause} at column {error.colno}{advice}"
+    return RecordError(message, line=first_line + error.lineno - 1)
+
+
+def is_too_deep(data: Any) -> bool:
+    level = [data] if type(data) in (dict, list) else []
+    for _ in range(limits.NESTING):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return False
+    return True
+
+
+def dump_json(data: Any, indent: int | str | None = None) -> bytes:
+    separators = (",", ":") if indent is None else None
+    text = json.dumps(data, ensure_ascii=False, indent=indent, separators=separators)
+    return text.encode("utf-8", "backslashreplace")  # a lone surrogate becomes its JSON escape
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data = dict(pairs)
+    if len(data) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise RecordError(f"the key `{clip(key, 60)}` appears twice in one object")
+    return data

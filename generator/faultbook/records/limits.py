@@ -1,0 +1,17 @@
+"""How large a record may be. The largest real records are about 50 KB and 8 levels deep."""
+
+MIB = 1024 * 1024
+
+RECORD_SIZE = 8 * MIB
+LIST_FILE_SIZE = 128 * MIB  # a list is held in memory whole; JSON Lines stream, and have no limit
+CASE_FILE_SIZE = 1 * MIB
+NESTING = 64
+DIGITS = 50_000
+CHECKS = 1_000
+HELPER_FILES = 200
+YAML_VALUES = 200_000  # counted with aliases expanded
+
+# The marks of a gzip bomb that has no overlong line.
+GZIP_RATIO = 250
+SHORT_LINE = 40  # no record is shorter
+SHORT_LINES_IN_A_ROW = 20_000

@@ -1,0 +1,50 @@
+"""An entry, parsed: a typed record, or the reason why there is none."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from faultbook.records.entries import Entry
+from faultbook.records.folders import read_folder
+from faultbook.records.json_text import parse_json
+from faultbook.records.model import Record
+from faultbook.records.names import id_fault
+from faultbook.records.problems import Problem, RecordError
+from faultbook.records.validation import to_record
+
+
+@dataclass(frozen=True)
+class Loaded:
+    record: Record
+    raw: dict[str, Any]  # with its unknown fields
+    text: str  # its JSON form
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    problem: Problem
+    id: str | None = None
+    kind: str = "case"
+
+
+def load(entry: Entry) -> Loaded | Unreadable:
+    """Hashes are not verified here: `seal` reads records whose hashes are stale."""
+    if entry.problem:
+        return Unreadable(entry.problem)
+    raw = None
+    try:
+        if entry.text is None:
+            record, raw = read_folder(Path(entry.path))
+            return Loaded(record, raw, json.dumps(raw))
+        raw = parse_json(entry.text, entry.line or 1)
+        return Loaded(to_record(raw), raw, entry.text)
+    except RecordError as error:
+        error.line = error.line or entry.line
+        fields = raw if isinstance(raw, dict) else {}
+        name = fields.get("id")
+        return Unreadable(
+            error.problem,
+            name if isinstance(name, str) and not id_fault(name) else None,
+            "submission" if fields.get("kind") == "submission" else "case",
+        )

@@ -1,0 +1,195 @@
+"""The typed records. These types both read the three formats and make their JSON Schemas."""
+
+import base64
+from typing import Annotated, Any, Literal
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from faultbook.records import limits
+
+Role = Literal["broken", "attempt", "fixed"]
+ROLES: tuple[Role, ...] = ("broken", "attempt", "fixed")
+
+Id = Annotated[str, Meta(description="At most 100 of A-Z a-z 0-9 . _ -; names the page's URL.")]
+Seconds = Annotated[float, Meta(gt=0, description="CPU seconds; can only lower the site's limit.")]
+Visibility = Annotated[Any, Meta(description='Anything but "public" keeps it out of the site.')]
+
+
+class Check(Struct, frozen=True, kw_only=True):
+    """One example: `input`, `args` or `call`, with `expected` or `raises`."""
+
+    name: str | None = None
+    input: Annotated[Any, Meta(description="The one argument of the entry function.")] = UNSET
+    args: Annotated[list[Any], Meta(description="Its several arguments.")] | None = None
+    call: Annotated[str, Meta(description="Statements; the last is the value.")] | None = None
+    expected: Any = UNSET
+    raises: Annotated[str, Meta(description="The exception's class name.")] | None = None
+    tolerance: Annotated[float, Meta(ge=0, description="An absolute difference.")] = 0
+
+    @property
+    def arguments(self) -> list[Any] | None:
+        return self.args if self.input is UNSET else [self.input]
+
+
+class SavedCheck(Check, frozen=True, kw_only=True):
+    """A check, with the verdict that it had when the submission was graded."""
+
+    passed: bool | None = None
+
+
+class BinaryFile(Struct, frozen=True):
+    """A helper file that is not UTF-8 text."""
+
+    base64: str
+
+
+Files = dict[str, str | BinaryFile]
+
+
+def file_bytes(content: str | BinaryFile) -> bytes:
+    if isinstance(content, str):
+        return content.encode()
+    return base64.b64decode(content.base64, validate=True)
+
+
+class Shared(Struct, frozen=True, kw_only=True):
+    abstract: Annotated[str, Meta(description="The symptom, in a sentence.")] | None = None
+    category: str | None = None
+    links: Annotated[list[str], Meta(description="URLs of issues or commits.")] | None = None
+    withdrawn: Annotated[str, Meta(description="Why it no longer stands.")] | None = None
+    visibility: Visibility = "public"
+    provenance: dict[str, Any] | None = None
+    entry: Annotated[str, Meta(description="The function that checks call.")] = "solve"
+    setup: Annotated[str, Meta(description="Runs in the code's globals first.")] | None = None
+    timeout: Seconds | None = None
+
+
+class Story(Shared, frozen=True, kw_only=True):
+    title: str
+    contract: Annotated[str, Meta(description="What the code must do.")]
+    root_cause: Annotated[str, Meta(description="Why the broken code does not.")]
+    repair: Annotated[str, Meta(description="What the fix changes.")]
+    failed_approach: Annotated[str, Meta(description="Why the attempt fails.")] | None = None
+    relevance: str | None = None
+    method: str | None = None
+    limitations: str | None = None
+    family: Annotated[str, Meta(description="Shared by the variants of a bug.")] | None = None
+    variant: int | str | None = None
+    variant_policy: str | None = None
+    evaluation_group: Annotated[str, Meta(description="Never split by export.")] | None = None
+    aliases: Annotated[list[Id], Meta(description="Former ids, which redirect.")] | None = None
+    license: str | None = None
+
+
+class CaseFile(Story, frozen=True, kw_only=True):
+    """The case.yml of a Faultbook case folder."""
+
+    id: Id | None = None
+    checks: Annotated[list[Check], Meta(min_length=1, max_length=limits.CHECKS)]
+
+
+class Implementation(Struct, frozen=True):
+    """A source, and optionally the SHA-256 of its UTF-8 bytes."""
+
+    source: str
+    sha256: str | None = None
+
+
+class Implementations(Struct, frozen=True):
+    """The code with the bug, the fix, and optionally a plausible fix that is still wrong."""
+
+    broken: Implementation
+    fixed: Implementation
+    attempt: Implementation | None = None
+
+
+class StoredObservation(Struct, frozen=True):
+    """What one check showed when the record was sealed."""
+
+    check: str | int | UnsetType = UNSET
+    actual: Any = UNSET
+    expected: Any = UNSET
+    passed: bool | UnsetType = UNSET
+
+
+class StoredRun(Struct, frozen=True):
+    """Results stored in a record. They are compared with a new run, and never shown as one."""
+
+    observations: list[StoredObservation] | None = None
+    passed: bool | None = None
+    exit_code: int | None = None
+    stdout: str | None = None
+
+
+class Verification(Struct, frozen=True):
+    """The stored results of each implementation."""
+
+    broken: StoredRun | None = None
+    attempt: StoredRun | None = None
+    fixed: StoredRun | None = None
+
+
+class Case(Story, frozen=True, kw_only=True):
+    """A Faultbook case as JSON."""
+
+    id: Id
+    implementations: Implementations
+    checks: int | Annotated[list[Check], Meta(min_length=1, max_length=limits.CHECKS)] | None = None
+    files: Files | None = None
+    prose_format: Literal["plain", "markdown"] = "plain"
+    verification: Verification | None = None
+    sha256: str | None = None
+
+    @property
+    def sources(self) -> dict[Role, str]:
+        found = ((role, getattr(self.implementations, role)) for role in ROLES)
+        return {role: implementation.source for role, implementation in found if implementation}
+
+
+class Finding(Struct, frozen=True):
+    """A reviewer's remark, about one line if it names one."""
+
+    text: str
+    line: int | None = None
+
+
+class Claim(Struct, frozen=True):
+    """A statement about the source, and what the reviewer made of it."""
+
+    claim: str
+    verdict: Literal["supported", "contradicted", "unclear"]
+    findings: list[Finding] = []
+
+
+class Review(Struct, frozen=True):
+    """What a reviewer wrote. It is displayed, and neither checked nor generated."""
+
+    claims: list[Claim] = []
+    limit: str | None = None
+
+
+class Submission(Shared, frozen=True, kw_only=True):
+    """A graded solution, with its own `task` and `checks` or the id of a `case`."""
+
+    kind: Literal["submission"]
+    id: Id
+    source: str
+    title: str | None = None
+    date: str | None = None
+    file: str = "solution.py"
+    case: Id | None = None
+    task: str | None = None
+    checks: Annotated[list[SavedCheck], Meta(max_length=limits.CHECKS)] = []
+    files: Files | None = None
+    review: Review | None = None
+    prose_format: Literal["plain", "markdown"] = "plain"
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it can be run without its case."""
+        return bool(self.task and self.checks) and all(
+            check.arguments is not None or check.call for check in self.checks
+        )
+
+
+Record = Case | Submission

@@ -1,0 +1,33 @@
+"""What is wrong with a record, and where."""
+
+import msgspec
+
+from faultbook.errors import FaultbookError
+
+Field = tuple[str | int, ...]  # the keys and indexes that lead to a value
+
+
+class Problem(msgspec.Struct, frozen=True, array_like=True):
+    message: str  # may be published, so it never holds a path
+    line: int | None = None
+    file: str | None = None  # a file within a case folder
+
+
+class RecordError(FaultbookError):
+    """A record cannot be read."""
+
+    def __init__(
+        self, message: str, *, field: Field = (), line: int | None = None, file: str | None = None
+    ) -> None:
+        super().__init__(f"{field_name(field)}: {message}" if field else message)
+        self.field = field
+        self.line = line
+        self.file = file
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(str(self), self.line, self.file)
+
+
+def field_name(field: Field) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in field)[1:]

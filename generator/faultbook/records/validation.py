@@ -1,0 +1,161 @@
+"""Data to a typed record, or to an error that names the field and the cause."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import UNSET
+
+from faultbook import values
+from faultbook.records import limits
+from faultbook.records.model import Case, Check, Files, Record, Submission, file_bytes
+from faultbook.records.names import id_fault, is_portable_path
+from faultbook.records.problems import Field, RecordError
+from faultbook.text import clip
+
+T = TypeVar("T")
+
+_DOTTED_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+def to_record(raw: Any) -> Record:
+    if not isinstance(raw, dict):
+        raise RecordError("is not a record: expected an object with an `id`")
+    record: Record
+    if raw.get("kind") == "submission":
+        record = convert(raw, Submission)
+        _validate_submission(record)
+    else:
+        record = convert(raw, Case)
+        _validate_case(record)
+    _validate_shared(record)
+    return record
+
+
+def convert(raw: Any, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(raw, kind)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `")
+        parts = re.findall(r"\.(\w+)|\[(\d+)\]", place)
+        field: Field = tuple(name or int(index) for name, index in parts)
+        if missing := re.fullmatch(r"Object missing required field `(\w+)`", cause):
+            raise _missing(raw, field, missing[1]) from error
+        raise RecordError(cause[0].lower() + cause[1:], field=field) from error
+    except UnicodeError as error:
+        raise RecordError("a key or keyword holds a lone surrogate") from error
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    by_lower_case = {name.lower(): name for name in known}
+    matches = difflib.get_close_matches(word[:100].lower(), by_lower_case, n=1, cutoff=0.65)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def source_lines(source: str) -> list[str]:
+    """The lines as Python numbers them."""
+    lines = _LINE_BREAK.split(source) if "\r" in source else source.split("\n")
+    return lines[:-1] if lines[-1] == "" else lines
+
+
+def _missing(raw: Any, field: Field, name: str) -> RecordError:
+    for part in field:
+        raw = raw[part]
+    found = nearest(name, map(str, raw))
+    hint = f" (is `{clip(found, 60)}` a misspelling of it?)" if found else ""
+    return RecordError(f"this required field is missing{hint}", field=(*field, name))
+
+
+def _validate_shared(record: Record) -> None:
+    _validate_id(record.id, ("id",))
+    if not _DOTTED_NAME.fullmatch(record.entry):
+        raise RecordError("must be the name of a function", field=("entry",))
+    if record.withdrawn is not None:
+        _require_text(record.withdrawn, ("withdrawn",))
+    _require_utf8(record.setup, ("setup",))
+
+
+def _validate_case(case: Case) -> None:
+    for name in ("title", "contract", "root_cause", "repair"):
+        _require_text(getattr(case, name), (name,))
+    for index, alias in enumerate(case.aliases or ()):
+        _validate_id(alias, ("aliases", index))
+    for role, source in case.sources.items():
+        _require_utf8(source, ("implementations", role, "source"))
+    if isinstance(case.checks, list):
+        _validate_checks(case.checks)
+    elif case.files:
+        raise RecordError("needs `checks` to be a list", field=("files",))
+    _validate_files(case.files or {})
+
+
+def _validate_submission(submission: Submission) -> None:
+    _require_utf8(submission.source, ("source",))
+    _validate_files(submission.files or {})
+    if submission.case is not None:
+        _validate_id(submission.case, ("case",))
+    elif not submission.task or not submission.checks:
+        raise RecordError("a submission needs its own `task` and `checks`, or a `case`")
+    if submission.case is None or submission.stands_alone:
+        _validate_checks(submission.checks)
+    last_line = len(source_lines(submission.source))
+    for i, claim in enumerate(submission.review.claims if submission.review else ()):
+        for j, finding in enumerate(claim.findings):
+            if finding.line is not None and not 1 <= finding.line <= last_line:
+                message = f"names line {finding.line}, but the source has lines 1 to {last_line}"
+                raise RecordError(message, field=("review", "claims", i, "findings", j, "line"))
+
+
+def _validate_checks(checks: Sequence[Check]) -> None:
+    for index, check in enumerate(checks):
+        field = ("checks", index)
+        if [check.input is not UNSET, check.args is not None, bool(check.call)].count(True) != 1:
+            raise RecordError("needs exactly one of `input`, `args` and `call`", field=field)
+        if (check.expected is UNSET) == (check.raises is None):
+            raise RecordError("needs exactly one of `expected` and `raises`", field=field)
+        if check.raises is not None and not _DOTTED_NAME.fullmatch(check.raises):
+            raise RecordError("must be the name of an exception class", field=(*field, "raises"))
+        _require_utf8(check.call, (*field, "call"))
+        for name in ("input", "args", "expected"):
+            try:
+                values.encode(values.decode(getattr(check, name)), exact=True)
+            except ValueError as error:
+                raise RecordError(str(error), field=(*field, name)) from error
+
+
+def _validate_files(files: Files) -> None:
+    if len(files) > limits.HELPER_FILES:
+        raise RecordError(f"passes the limit of {limits.HELPER_FILES} files", field=("files",))
+    taken = {"broken.py", "attempt.py", "fixed.py"}
+    for name in sorted(files, key=str.lower):
+        field = ("files", clip(name, 60))
+        parts = name.lower().split("/")
+        if not is_portable_path(name):
+            raise RecordError("is not a relative path that every system allows", field=field)
+        if any("/".join(parts[:end]) in taken for end in range(1, len(parts) + 1)):
+            raise RecordError("collides with another file of the record", field=field)
+        taken.add(name.lower())
+        try:
+            file_bytes(files[name])
+        except ValueError as error:
+            raise RecordError("is neither UTF-8 text nor valid base64", field=field) from error
+
+
+def _validate_id(name: str, field: Field) -> None:
+    if fault := id_fault(name):
+        raise RecordError(f"`{clip(name, 110)}` {fault}", field=field)
+
+
+def _require_text(text: str, field: Field) -> None:
+    if not text.strip():
+        raise RecordError("is empty", field=field)
+
+
+def _require_utf8(code: str | None, field: Field) -> None:
+    try:
+        (code or "").encode()
+    except UnicodeEncodeError as error:
+        raise RecordError("holds a lone surrogate, which no file can", field=field) from error

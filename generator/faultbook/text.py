@@ -1,0 +1,44 @@
+"""Text from a record, made safe and legible for wherever it is written."""
+
+import unicodedata
+
+# Printable by Unicode's categories, yet drawn as nothing.
+_BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
+
+
+def escape(character: str) -> str:
+    """One character as Python would spell it."""
+    return character.encode("unicode_escape").decode("ascii")
+
+
+def is_invisible(character: str) -> bool:
+    return not character.isprintable() or character in _BLANK_LETTERS
+
+
+def visible(text: str) -> str:
+    """Spell out each character that a screen would hide or obey. Line feeds and tabs stay."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text
+    return "".join(escape(c) if c not in "\n\t" and is_invisible(c) else c for c in text)
+
+
+def legible(text: str) -> str:
+    """As `visible`, for prose: joiners and no-break spaces are ordinary typography there."""
+    if text.isprintable():
+        return text
+    return "".join(
+        c if c in "\u200c\u200d\u00ad" or unicodedata.category(c) == "Zs" else visible(c)
+        for c in text.replace("\r\n", "\n")
+    )
+
+
+def one_line(text: str) -> str:
+    return legible(text).replace("\n", " ").replace("\t", " ")
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
