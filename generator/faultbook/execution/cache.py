@@ -1,0 +1,145 @@
+"""Runs by the digest of all that made them, in one SQLite file.
+
+The cache only ever saves time: whatever goes wrong with it, the job is run instead.
+"""
+
+import contextlib
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from faultbook.errors import FaultbookError
+from faultbook.execution.jobs import Run
+
+FILE_NAME = "runs.sqlite"
+MAX_BYTES = 1024**3
+
+_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS runs (key BLOB PRIMARY KEY, used INTEGER NOT NULL, data BLOB NOT NULL)
+"""
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_WEEK = 7 * 24 * 3600
+
+
+class Saved(msgspec.Struct, frozen=True, array_like=True):
+    key: bytes  # again, under zlib's checksum, so that a damaged index cannot mislead
+    run: Run
+    packages: dict[str, str]  # a digest of each that it looked for
+
+
+_DECODER = msgspec.msgpack.Decoder(Saved)
+
+
+def make_cache_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self.connection: sqlite3.Connection | None = None
+        self.pending: list[tuple[bytes, int, bytes]] = []
+        self.failures = 0
+        # Use is dated by the week, so that most builds write nothing.
+        self.week = int(time.time() // _WEEK)
+
+    def get(self, key: bytes) -> Saved | None:
+        with self._forgiving():
+            query = "SELECT used, data FROM runs WHERE key = ?"
+            row = self._connect().execute(query, (key,)).fetchone()
+            if row and (saved := _decode(key, row[1])):
+                if row[0] != self.week:
+                    self.pending.append((key, self.week, row[1]))
+                return saved
+        return None
+
+    def put(self, saved: Saved) -> None:
+        self.pending.append((saved.key, self.week, zlib.compress(msgspec.msgpack.encode(saved))))
+
+    def flush(self) -> None:
+        rows, self.pending = self.pending, []
+        if rows:
+            with self._forgiving(), self._connect() as connection:
+                connection.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", rows)
+
+    def trim(self, max_bytes: int = MAX_BYTES) -> None:
+        """Past its size, drop the runs that have gone unused for longest."""
+        with self._forgiving():
+            size = self.path.stat().st_size
+            if size > max_bytes:
+                with self._connect() as connection:
+                    [[rows]] = connection.execute("SELECT count(*) FROM runs")
+                    oldest = "SELECT rowid FROM runs ORDER BY used, rowid LIMIT ?"
+                    surplus = rows - int(rows * 0.75 * max_bytes / size)
+                    connection.execute(f"DELETE FROM runs WHERE rowid IN ({oldest})", (surplus,))
+                connection.execute("VACUUM")
+
+    def merge(self, folder: Path) -> int:
+        """Add the sound runs of another cache. Returns how many it held."""
+        other = folder / FILE_NAME
+        if not other.is_file():
+            raise FaultbookError(f"{folder}: holds no {FILE_NAME}, so it is not a cache")
+        self.create()
+        try:
+            with contextlib.closing(sqlite3.connect(other)) as source, self._connect() as target:
+                if other.samefile(self.path):
+                    return 0
+                rows = source.execute("SELECT key, used, data FROM runs")
+                sound = (row for row in rows if _decode(row[0], row[2]))
+                insert = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?)"
+                return target.executemany(insert, sound).rowcount
+        except (sqlite3.Error, OSError) as error:
+            raise FaultbookError(f"{other}: cannot be merged: {error}") from error
+
+    def create(self) -> None:
+        """Make the file, or replace a damaged one, before several workers race to."""
+        for _ in range(2):
+            with self._forgiving():
+                self._connect()
+
+    def close(self) -> None:
+        self.flush()
+        self._disconnect()
+
+    def _connect(self) -> sqlite3.Connection:
+        if self.connection is None:
+            if self.failures > 2:
+                raise OSError("the cache keeps failing")
+            make_cache_folder(self.path.parent)
+            self.connection = sqlite3.connect(self.path, timeout=10)
+            self.connection.execute("PRAGMA journal_mode = WAL")
+            self.connection.execute("PRAGMA synchronous = NORMAL")
+            self.connection.execute(_SCHEMA)
+        return self.connection
+
+    def _disconnect(self) -> None:
+        if self.connection:
+            with contextlib.suppress(sqlite3.Error):
+                self.connection.close()
+            self.connection = None
+
+    @contextlib.contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            self.failures += 1
+            self._disconnect()
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                for suffix in ("", "-wal", "-shm"):
+                    with contextlib.suppress(OSError):
+                        Path(f"{self.path}{suffix}").unlink()
+
+
+def _decode(key: bytes, data: bytes) -> Saved | None:
+    try:
+        saved = _DECODER.decode(zlib.decompress(data))
+    except (zlib.error, msgspec.MsgspecError, TypeError, UnicodeError):
+        return None
+    return saved if saved.key == key else None

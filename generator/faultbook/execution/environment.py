@@ -1,0 +1,167 @@
+"""The records' interpreter, the isolation that it can have, and all else that runs depend on."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from faultbook.errors import FaultbookError
+from faultbook.execution.digests import tree_digest
+from faultbook.execution.jobs import Isolation
+
+SandboxMode = Literal["auto", "required", "off"]
+
+PACKAGE = Path(__file__).parent.parent
+GUEST = PACKAGE / "execution" / "guest"
+LAUNCH = str(GUEST / "launch.py")
+
+_SYSTEM_PATHS = (
+    *("/bin", "/usr/bin", "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib"),
+    *("/nix/store", "/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types", "/etc/os-release"),
+    *("/usr/share/zoneinfo", "/usr/share/locale", "/etc/ssl/certs", "/etc/ssl/openssl.cnf"),
+    *("/dev/zero", "/dev/random", "/dev/urandom"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
+)
+# Not the whole prefix: a virtual environment may be the casebook's own folder.
+_PREFIX_PATHS = ("pyvenv.cfg", "lib", "lib64", "share/zoneinfo")
+
+
+class Interpreter(msgspec.Struct, frozen=True):
+    executable: str
+    version: str
+    platform: str
+    library: str
+    packages: list[str]
+    prefixes: list[str]
+    landlock: int  # the ABI version; 0 without it
+    seccomp: Literal["listener", "filter", "none"]
+
+
+@dataclass(frozen=True)
+class Environment:
+    interpreter: Interpreter
+    paths: tuple[str, ...]
+    paths_digest: str
+    timeout: float
+    memory_mib: int | None  # None with the sandbox off
+
+    @property
+    def missing(self) -> list[str]:
+        """What stands between this machine and full isolation."""
+        lacks = []
+        if not self.interpreter.landlock:
+            lacks.append("Landlock (Linux 5.13 or later), which confines files")
+        elif self.interpreter.landlock < 3:
+            lacks.append("Landlock ABI 3 (Linux 6.2 or later), which stops truncating files")
+        if self.interpreter.seccomp == "none":
+            lacks.append("seccomp (Linux on x86-64 or ARM64), which confines sockets and processes")
+        return lacks
+
+    @property
+    def isolation(self) -> Isolation:
+        if not self.interpreter.landlock and self.interpreter.seccomp == "none":
+            return "none"
+        return "partial" if self.missing else "full"
+
+    @cached_property
+    def identity(self) -> str:
+        """All but the job and its packages that can change a result. It names no path."""
+        python = self.interpreter
+        runner = tree_digest([str(PACKAGE / "execution"), str(PACKAGE / "values.py")])
+        sandbox = [self.isolation, self.missing, python.seccomp, self.memory_mib]
+        return json.dumps([runner, python.version, python.platform, sandbox, self.paths_digest])
+
+    @property
+    def readable(self) -> list[str]:
+        # Not sys.path, where an editable install can put the casebook itself.
+        python = self.interpreter
+        own = [os.path.join(prefix, path) for prefix in python.prefixes for path in _PREFIX_PATHS]
+        paths = [python.executable, python.library, *python.packages, *own, str(PACKAGE)]
+        real = {os.path.realpath(path) for path in (*_SYSTEM_PATHS, *paths, *self.paths)}
+        return sorted(
+            path
+            for path in real
+            if os.path.exists(path) and not any(path.startswith(other + "/") for other in real)
+        )
+
+    def variables(self, scratch: str, import_log: str, hash_seed: int) -> dict[str, str]:
+        return {
+            **_base_variables([str(GUEST / "startup"), *self.paths]),
+            **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch),
+            "FAULTBOOK_IMPORT_LOG": import_log,
+            "PYTHONHASHSEED": str(hash_seed),
+        }
+
+    def locate(self, package: str) -> list[str]:
+        found: list[str] = _ask(self.interpreter.executable, self.paths, "locate", package)
+        return found
+
+
+def prepare(
+    *, python: str | None, paths: list[str], timeout: float, memory_mib: int, sandbox: SandboxMode
+) -> Environment:
+    interpreter = msgspec.convert(_ask(_executable(python), (), "describe"), Interpreter)
+    if sandbox == "off":
+        interpreter = msgspec.structs.replace(interpreter, landlock=0, seccomp="none")
+    memory = None if sandbox == "off" else memory_mib
+    environment = Environment(interpreter, tuple(paths), tree_digest(paths), timeout, memory)
+    if sandbox == "required" and environment.missing:
+        lacks = "; and ".join(environment.missing)
+        raise FaultbookError(f"`sandbox: required` is set, but this machine lacks {lacks}")
+    return environment
+
+
+def _executable(python: str | None) -> str:
+    if python is None:
+        return sys.executable
+    candidates = [python, f"{python}/bin/python", f"{python}/Scripts/python.exe"]
+    found = next(filter(None, map(shutil.which, candidates)), None)
+    if found is None:
+        raise FaultbookError(f"python: `{python}` is not an interpreter or a virtual environment")
+    if not os.path.dirname(python):
+        # A name on PATH may be a version manager's shim, which needs the user's environment.
+        command = [found, "-I", "-c", "import sys; print(sys.executable)"]
+        found = subprocess.run(command, capture_output=True, text=True).stdout.strip() or found
+    return os.path.abspath(found)
+
+
+def _base_variables(import_paths: list[str]) -> dict[str, str]:
+    kept = ("SYSTEMROOT", "LD_LIBRARY_PATH")  # without these, some interpreters cannot start
+    return {
+        **{name: os.environ[name] for name in kept if name in os.environ},
+        "PATH": os.defpath,
+        "TZ": "UTC",
+        "LC_ALL": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONPATH": os.pathsep.join(import_paths),
+        "PYTHONNOUSERSITE": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        # A thread for each core would make memory use depend on the machine.
+        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    }
+
+
+def _ask(python: str, paths: tuple[str, ...], *arguments: str) -> Any:
+    try:
+        done = subprocess.run(
+            [python, LAUNCH, *arguments],
+            env=_base_variables(list(paths)),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=60,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise FaultbookError(f"python: `{python}` cannot be started: {error}") from error
+    try:
+        return json.loads(done.stdout.splitlines()[-1])
+    except (IndexError, ValueError) as error:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        message = f"python: `{python}` did not answer as Python 3.10 or later would: {said}"
+        raise FaultbookError(message) from error

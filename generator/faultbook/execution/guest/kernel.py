@@ -1,0 +1,28 @@
+"""Raw Linux system calls."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+LIBC = ctypes.CDLL(None, use_errno=True)
+
+_syscall = LIBC.syscall
+_prctl = LIBC.prctl
+_prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
+
+
+def syscall(number: int, *arguments: int | bytes | None) -> int:
+    words = [ctypes.c_long(a) if isinstance(a, int) else a for a in (number, *arguments)]
+    return _checked(_syscall(*words))
+
+
+def prctl(option: int, value: int) -> None:
+    _checked(_prctl(option, value, 0, 0, 0))
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        code = ctypes.get_errno()
+        raise OSError(code, os.strerror(code))
+    return result

@@ -1,0 +1,46 @@
+"""The script that the records' interpreter is started with.
+
+    launch.py describe          print what this interpreter and this kernel offer
+    launch.py locate NAME       print where a package would be imported from
+    launch.py run FOLDER        run the job in a workspace
+    launch.py serve FOLDER FD   fork a sandboxed child for each job in a workspace
+"""
+
+import os
+import sys
+
+
+def main(command: str, *arguments: str) -> None:
+    if sys.version_info < (3, 10):  # noqa: UP036
+        sys.exit("records need Python 3.10 or later")
+    del sys.path[0]
+    # Load our package from where this file is: the interpreter may have none of it, or another.
+    package = type(sys)("faultbook")
+    package.__path__ = [os.path.dirname(os.path.dirname(os.path.dirname(__file__)))]
+    sys.modules["faultbook"] = package
+    import_log = [finder for finder in sys.meta_path if type(finder).__name__ == "ImportLog"]
+    for finder in import_log:
+        sys.meta_path.remove(finder)
+
+    if command in ("describe", "locate"):
+        from faultbook.execution.guest import probe
+
+        probe.report(command, *arguments)
+        return
+
+    from faultbook.execution.guest import job
+
+    if command == "serve":
+        from faultbook.execution.guest import server
+    for name in [name for name in sys.modules if name.partition(".")[0] == "faultbook"]:
+        del sys.modules[name]
+    sys.meta_path[:0] = import_log
+    if command == "serve":
+        warm = server.serve(arguments[0], int(arguments[1]))  # returns only in a sandboxed child
+        job.run(arguments[0], warm)
+    else:
+        job.run(arguments[0], None)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,50 @@
+"""What the host needs to know about the records' interpreter."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+
+def report(command: str, *arguments: str) -> None:
+    print("\n" + json.dumps(describe() if command == "describe" else locate(*arguments)))
+
+
+def describe() -> dict[str, object]:
+    import platform
+    import site
+    import sysconfig
+
+    folders = sysconfig.get_paths()
+    packages = [folders["purelib"], folders["platlib"], *site.getsitepackages()]
+    landlock, seccomp = 0, "none"
+    if sys.platform == "linux":
+        from faultbook.execution.guest import sandbox
+
+        landlock, seccomp = sandbox.probe()
+    return {
+        "executable": sys.executable,
+        "version": platform.python_version(),
+        "platform": f"{sys.implementation.name}{getattr(sys, 'abiflags', '')} "
+        f"{sys.platform} {platform.machine()}",
+        "library": os.path.dirname(os.__file__),
+        "packages": sorted(set(packages)),
+        "prefixes": sorted({sys.prefix, sys.base_prefix, sys.base_exec_prefix}),
+        "landlock": landlock,
+        "seccomp": seccomp,
+    }
+
+
+def locate(name: str) -> list[str]:
+    """The files or folders of a top-level package. Finding it runs none of its code."""
+    import importlib.util
+
+    del sys.modules["faultbook"]
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return []
+    if spec is None:
+        return []
+    return list(spec.submodule_search_locations or filter(None, [spec.origin]))

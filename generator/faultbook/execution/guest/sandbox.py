@@ -1,0 +1,98 @@
+"""Shutting a forked child in: resource limits, no privileges, Landlock, and seccomp."""
+
+from __future__ import annotations
+
+import os
+import resource
+import struct
+from typing import Any
+
+from faultbook.execution.guest import layout, syscalls
+
+try:
+    from faultbook.execution.guest import kernel, landlock, seccomp
+except ImportError:  # an interpreter built without ctypes
+    HAS_CTYPES = False
+else:
+    HAS_CTYPES = True
+
+_PR_SET_NO_NEW_PRIVS = 38
+_CAPABILITIES_V3 = 0x20080522
+_CAP_DAC_READ_SEARCH = 1 << 2
+
+
+def probe() -> tuple[int, str]:
+    """The Landlock ABI, and how much of seccomp works. This process is left with a filter."""
+    machine = syscalls.this_machine()
+    if not HAS_CTYPES or machine is None:
+        return 0, "none"
+    try:
+        os.close(os.pidfd_open(os.getpid()))
+        kernel.prctl(_PR_SET_NO_NEW_PRIVS, 1)
+    except (AttributeError, OSError):
+        return 0, "none"
+    version = landlock.abi()
+    for level in ("listener", "filter"):  # some containers hold the one listener there can be
+        try:
+            seccomp.Filter(*machine, host_listens=level == "listener", signals_scoped=True).install()
+        except OSError:
+            continue
+        return version, level
+    return version, "none"
+
+
+class Sandbox:
+    """Prepared once in the server, and entered by each child."""
+
+    def __init__(self, policy: dict[str, Any]) -> None:
+        machine = syscalls.this_machine()
+        assert machine is not None  # or the probe would have found no sandbox
+        self.limits = [
+            (resource.RLIMIT_CPU, policy["cpu_seconds"]),
+            (resource.RLIMIT_DATA, policy["memory_bytes"]),
+            (resource.RLIMIT_FSIZE, policy["file_bytes"]),
+            (resource.RLIMIT_NOFILE, policy["open_files"]),
+            (resource.RLIMIT_CORE, 1),  # unlike 0, this also stops a dump to a pipe
+        ]
+        self.ruleset = landlock.Ruleset(policy["landlock"]) if policy["landlock"] else None
+        if self.ruleset:
+            for path in policy["readable"]:
+                self.ruleset.allow(path, landlock.READ)
+            self.ruleset.allow(os.devnull, landlock.WRITE)
+        self.filter = None
+        if policy["seccomp"] != "none":
+            self.filter = seccomp.Filter(
+                *machine,
+                host_listens=policy["seccomp"] == "listener",
+                signals_scoped=policy["landlock"] >= landlock.SIGNAL_ABI,
+            )
+        kernel.prctl(_PR_SET_NO_NEW_PRIVS, 1)
+        _drop_capabilities(machine[1]["capset"])
+
+    def enter(self, folder: str) -> int | None:
+        """Returns the seccomp listener, which the host must get and the child must close."""
+        if self.ruleset:
+            for path in (folder, "/proc/self"):
+                self.ruleset.allow(path, landlock.READ)
+            for name in (layout.SCRATCH, layout.STDOUT, layout.STDERR):
+                self.ruleset.allow(f"{folder}/{name}", landlock.WRITE)
+            for name in (layout.ANSWER, layout.IMPORTS):
+                self.ruleset.allow(f"{folder}/{name}", landlock.WRITE)
+            self.ruleset.enforce()
+        for kind, wanted in self.limits:
+            ceiling = resource.getrlimit(kind)[1]
+            limit = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+            resource.setrlimit(kind, (limit, limit))
+        return self.filter.install() if self.filter else None
+
+
+def _drop_capabilities(capset: int) -> None:
+    """Root could lift its limits. It keeps only what it needs to read another user's Python."""
+    for kept in (_CAP_DAC_READ_SEARCH, 0):
+        try:
+            header = struct.pack("Ii", _CAPABILITIES_V3, 0)
+            kernel.syscall(capset, header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
+            return
+        except PermissionError:
+            if not kept:
+                raise

@@ -1,0 +1,123 @@
+"""A warm interpreter that forks a sandboxed child for each job.
+
+It reads neither jobs nor results, so a child inherits nothing of any record's.
+"""
+
+from __future__ import annotations
+
+import _socket
+import contextlib
+import ctypes
+import gc
+import json
+import os
+import select
+import struct
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from faultbook.execution.guest import layout
+from faultbook.execution.guest.kernel import LIBC, prctl
+from faultbook.execution.guest.program import Warm
+from faultbook.execution.guest.sandbox import Sandbox
+
+_SIGKILL = 9
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def serve(workspace: str, control_fd: int) -> Warm:
+    """Serve until the host hangs up. Returns only in a child, once it is in its sandbox."""
+    control = _socket.socket(fileno=control_fd)
+    with open(os.path.join(workspace, layout.POLICY), "rb") as file:
+        sandbox = Sandbox(json.loads(file.read()))
+    prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    fflush = LIBC.fflush
+    warm = Warm(-1, _depth_resetter(), lambda: fflush(None))
+    sys.path_importer_cache.clear()  # it lists folders that a child may not read
+    gc.collect()
+    gc.freeze()  # so that a child's collections neither walk nor copy the server's heap
+    with contextlib.suppress(ConnectionError):
+        while message := control.recv(16):
+            if message != b"run":
+                continue  # a "stop" that came too late
+            child = os.fork()
+            if child == 0:
+                warm.literal_fd = _enter(workspace, sandbox, control)
+                return warm
+            control.send(_supervise(child, control))
+    _leave(workspace)
+
+
+def _enter(workspace: str, sandbox: Sandbox, control: _socket.socket) -> int:
+    os.setpgid(0, 0)
+    folder = f"{workspace}/{layout.RUN}"
+    for target, name in ((1, layout.STDOUT), (2, layout.STDERR)):
+        stream = os.open(f"{folder}/{name}", os.O_WRONLY | os.O_APPEND)
+        os.dup2(stream, target)
+        os.close(stream)
+    os.chdir(f"{folder}/{layout.SCRATCH}")
+    literal_fd = os.open(f"{workspace}/{layout.LITERAL}", os.O_RDWR)
+    listener = sandbox.enter(folder)
+    rights = [] if listener is None else [struct.pack("i", listener)]
+    control.sendmsg(
+        [b"started %d" % os.getpid()],
+        [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, fd) for fd in rights],
+    )
+    control.close()
+    if listener is not None:
+        os.close(listener)
+    return literal_fd
+
+
+def _supervise(child: int, control: _socket.socket) -> bytes:
+    """Wait for the child to end, or for any word from the host, and then end its whole group."""
+    ended = os.pidfd_open(child)
+    select.select([ended, control.fileno()], [], [])
+    os.close(ended)
+    os.kill(child, _SIGKILL)
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(child, _SIGKILL)
+    _, status, usage = os.wait4(child, 0)
+    seconds, kibibytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            _, _, usage = os.wait4(-child, 0x40000000)  # __WALL: clones of every kind
+            seconds += usage.ru_utime + usage.ru_stime
+            kibibytes = max(kibibytes, usage.ru_maxrss)
+    return b"ended %d %f %d" % (os.waitstatus_to_exitcode(status), seconds, kibibytes)
+
+
+def _depth_resetter() -> Callable[[], None] | None:
+    """A function that makes the next frame count as the first, as a script's is.
+
+    Raising the recursion limit instead would show in `sys.getrecursionlimit()` and in threads.
+    CPython keeps the frames that remain just before the limit in its thread state.
+    """
+    if sys.implementation.name != "cpython" or sys.version_info < (3, 11):  # noqa: UP036
+        return None
+    thread_state = ctypes.pythonapi.PyThreadState_Get
+    thread_state.restype = ctypes.c_void_p
+    fields = (ctypes.c_int * 32).from_address(thread_state())
+    limit, telltale = sys.getrecursionlimit(), 77_777
+    sys.setrecursionlimit(telltale)
+    found = [i for i in range(31) if telltale - 20 < fields[i] < telltale == fields[i + 1]]
+    sys.setrecursionlimit(limit)
+    if len(found) != 1:
+        return None
+
+    def reset() -> None:
+        fields[found[0]] = limit - 1  # returning from here gives one back
+
+    return reset
+
+
+def _leave(workspace: str) -> NoReturn:
+    if os.getppid() != _HOST:  # it was killed, and cannot tidy up
+        import shutil
+
+        shutil.rmtree(workspace, ignore_errors=True)
+    os._exit(0)
+
+
+_HOST = os.getppid()

@@ -1,0 +1,152 @@
+"""Giving a job its run: from the cache if that still holds, or else by running it."""
+
+import hashlib
+import json
+import os
+import re
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from faultbook.errors import FaultbookError
+from faultbook.execution.cache import Cache, Saved
+from faultbook.execution.digests import tree_digest
+from faultbook.execution.environment import PACKAGE, Environment
+from faultbook.execution.guest import layout
+from faultbook.execution.jobs import Call, Job, Run
+from faultbook.execution.plain import run_plainly
+from faultbook.execution.workspace import Ending
+
+if TYPE_CHECKING:
+    from faultbook.execution.forked import ForkServer
+
+_MAX_SERVERS = 8
+_MAX_PACKAGES = 300
+_SIGNALS_FROM_OUTSIDE = (-1, -2, -9, -15)
+_SHORTAGE = re.compile(
+    "No space left on device|Disk quota exceeded|Too many open files in system"
+    "|Resource temporarily unavailable|Cannot allocate memory|can't start new thread"
+)
+
+
+class Runner:
+    """One for each worker. It runs one job at a time."""
+
+    def __init__(self, environment: Environment, cache: Cache | None) -> None:
+        self.environment = environment
+        self.cache = cache
+        self.servers: dict[int, ForkServer] = {}
+        self.digests: dict[str, str] = {}
+        # What the runs since the last `settle` depended on, or None if any was an accident.
+        self.dependencies: dict[str, str] | None = {}
+
+    def run(self, job: Job, hash_seed: int = 0) -> Run:
+        timeout = min(job.timeout or self.environment.timeout, self.environment.timeout)
+        if self.cache is None:
+            self.dependencies = None
+            return self._to_run(self._execute(job, timeout, hash_seed), timeout)
+        key = self._key(job, timeout, hash_seed)
+        saved = self.cache.get(key)
+        if saved and self.still_holds(saved.packages):
+            self._depend_on(saved.packages)
+            return msgspec.structs.replace(saved.run, cached=True)
+        ending = self._execute(job, timeout, hash_seed)
+        run = self._to_run(ending, timeout)
+        names = {name for name in ending.outputs[layout.IMPORTS].split() if name.isidentifier()}
+        if _is_accident(ending) or len(names) > _MAX_PACKAGES:
+            self.dependencies = None
+        else:
+            packages = {name: self._digest(name) for name in sorted(names)}
+            self._depend_on(packages)
+            self.cache.put(Saved(key, run, packages))
+        return run
+
+    def still_holds(self, packages: dict[str, str]) -> bool:
+        return all(self._digest(name) == digest for name, digest in packages.items())
+
+    def settle(self) -> dict[str, str] | None:
+        """Save the runs made for one record, and say which packages they depended on."""
+        if self.cache:
+            self.cache.flush()
+        dependencies, self.dependencies = self.dependencies, {}
+        return dependencies
+
+    def close(self) -> None:
+        while self.servers:
+            self.servers.popitem()[1].close()
+        if self.cache:
+            self.cache.close()
+
+    def _depend_on(self, packages: dict[str, str]) -> None:
+        if self.dependencies is not None:
+            self.dependencies |= packages
+
+    def _digest(self, package: str) -> str:
+        if package not in self.digests:
+            self.digests[package] = tree_digest(self.environment.locate(package))[:24]
+        return self.digests[package]
+
+    def _key(self, job: Job, timeout: float, hash_seed: int) -> bytes:
+        fields = msgspec.structs.asdict(job) | {"source": None, "timeout": float(timeout)}
+        if isinstance(job, Call):
+            files = sorted(job.files.items())
+            fields["files"] = {name: hashlib.sha256(data).hexdigest() for name, data in files}
+        header = json.dumps([self.environment.identity, hash_seed, fields])
+        return hashlib.sha256(f"{header}\n{job.source}".encode()).digest()[:20]
+
+    def _execute(self, job: Job, timeout: float, hash_seed: int) -> Ending:
+        try:
+            if self.environment.isolation == "none":
+                return run_plainly(job, self.environment, timeout, hash_seed)
+            return self._server(hash_seed).run(job, timeout)
+        except OSError as error:
+            raise FaultbookError(f"a program could not be started: {error}") from error
+
+    def _server(self, hash_seed: int) -> "ForkServer":
+        from faultbook.execution.forked import ForkServer  # it imports only on Linux
+
+        if hash_seed not in self.servers:
+            if len(self.servers) >= _MAX_SERVERS:
+                self.servers.popitem()[1].close()
+            self.servers[hash_seed] = ForkServer(self.environment, hash_seed)
+        return self.servers[hash_seed]
+
+    def _to_run(self, ending: Ending, timeout: float) -> Run:
+        # Values keep their paths: a check may expect one that happens to be this machine's.
+        answer = "".join(
+            self._without_paths(line) if line.startswith('{"error"') else line
+            for line in ending.outputs[layout.ANSWER].splitlines(keepends=True)
+        )
+        return Run(
+            exit_code=ending.exit_code,
+            stdout=ending.outputs[layout.STDOUT],
+            stderr=self._without_paths(ending.outputs[layout.STDERR]),
+            answer=answer,
+            elapsed_ms=ending.elapsed_ms,
+            limit=ending.limit,
+            timeout=timeout,
+            day=datetime.now(UTC).date().isoformat(),
+            python=self.environment.interpreter.version,
+            isolation=self.environment.isolation,
+        )
+
+    def _without_paths(self, text: str) -> str:
+        if os.sep not in text:
+            return text
+        python = self.environment.interpreter
+        names = {python.library: "<python>", python.executable: "python", str(PACKAGE): "<runner>"}
+        names |= dict.fromkeys(python.packages, "<site-packages>")
+        names |= {path: os.path.basename(path) for path in self.environment.paths}
+        for path in sorted(names, key=len, reverse=True):
+            text = text.replace(path, names[path]).replace(json.dumps(path)[1:-1], names[path])
+        return text
+
+
+def _is_accident(ending: Ending) -> bool:
+    """Whether the machine's state, and not the job, may have decided this ending."""
+    if ending.limit == "wall-clock" or ending.short_of_space:
+        return True
+    if ending.limit is None and ending.exit_code in _SIGNALS_FROM_OUTSIDE:
+        return True
+    return bool(_SHORTAGE.search(ending.outputs[layout.STDERR]))
