@@ -3,7 +3,9 @@
 import unicodedata
 
 # Printable by Unicode's categories, yet drawn as nothing.
-_BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
+_BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0") | {
+    chr(code) for code in (*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0))
+}
 
 
 def escape(character: str) -> str:
@@ -27,7 +29,7 @@ def legible(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(
-        c if c in "\u200c\u200d\u00ad" or unicodedata.category(c) == "Zs" else visible(c)
+        c if c in "\u200c\u200d\u00ad\ufe0f" or unicodedata.category(c) == "Zs" else visible(c)
         for c in text.replace("\r\n", "\n")
     )
 

@@ -18,9 +18,7 @@ from faultbook.execution.jobs import Run
 FILE_NAME = "runs.sqlite"
 MAX_BYTES = 1024**3
 
-_SCHEMA = """
-    CREATE TABLE IF NOT EXISTS runs (key BLOB PRIMARY KEY, used INTEGER NOT NULL, data BLOB NOT NULL)
-"""
+_SCHEMA = "CREATE TABLE IF NOT EXISTS runs (key BLOB PRIMARY KEY, used INTEGER, data BLOB)"
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _WEEK = 7 * 24 * 3600
 

@@ -128,7 +128,10 @@ def _fast_folder() -> str | None:
     """Memory is ten times as quick as a disk at making a run's dozen files."""
     if sys.platform == "linux" and "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK):
         room = os.statvfs("/dev/shm")
-        if room.f_bavail * room.f_frsize > 8 * limits.SCRATCH_SIZE and not room.f_flag & os.ST_NOEXEC:
+        if (
+            room.f_bavail * room.f_frsize > 8 * limits.SCRATCH_SIZE
+            and not room.f_flag & os.ST_NOEXEC
+        ):
             return "/dev/shm"
     return None
 

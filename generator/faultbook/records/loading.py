@@ -8,7 +8,7 @@ from typing import Any
 from faultbook.records.entries import Entry
 from faultbook.records.folders import read_folder
 from faultbook.records.json_text import parse_json
-from faultbook.records.model import Record
+from faultbook.records.model import Kind, Record
 from faultbook.records.names import id_fault
 from faultbook.records.problems import Problem, RecordError
 from faultbook.records.validation import to_record
@@ -25,7 +25,7 @@ class Loaded:
 class Unreadable:
     problem: Problem
     id: str | None = None
-    kind: str = "case"
+    kind: Kind = "case"
 
 
 def load(entry: Entry) -> Loaded | Unreadable:

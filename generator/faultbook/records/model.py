@@ -7,6 +7,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from faultbook.records import limits
 
+Kind = Literal["case", "submission"]
 Role = Literal["broken", "attempt", "fixed"]
 ROLES: tuple[Role, ...] = ("broken", "attempt", "fixed")
 

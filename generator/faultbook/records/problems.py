@@ -11,6 +11,11 @@ class Problem(msgspec.Struct, frozen=True, array_like=True):
     message: str  # may be published, so it never holds a path
     line: int | None = None
     file: str | None = None  # a file within a case folder
+    see: str | None = None  # other files that are involved
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.message}: see {self.see}" if self.see else self.message
 
 
 class RecordError(FaultbookError):

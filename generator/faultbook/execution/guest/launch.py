@@ -1,9 +1,9 @@
 """The script that the records' interpreter is started with.
 
-    launch.py describe          print what this interpreter and this kernel offer
-    launch.py locate NAME       print where a package would be imported from
-    launch.py run FOLDER        run the job in a workspace
-    launch.py serve FOLDER FD   fork a sandboxed child for each job in a workspace
+launch.py describe          print what this interpreter and this kernel offer
+launch.py locate NAME       print where a package would be imported from
+launch.py run FOLDER        run the job in a workspace
+launch.py serve FOLDER FD   fork a sandboxed child for each job in a workspace
 """
 
 import os

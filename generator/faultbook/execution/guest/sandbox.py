@@ -34,7 +34,9 @@ def probe() -> tuple[int, str]:
     version = landlock.abi()
     for level in ("listener", "filter"):  # some containers hold the one listener there can be
         try:
-            seccomp.Filter(*machine, host_listens=level == "listener", signals_scoped=True).install()
+            seccomp.Filter(
+                *machine, host_listens=level == "listener", signals_scoped=True
+            ).install()
         except OSError:
             continue
         return version, level

@@ -15,13 +15,13 @@ import select
 import struct
 import sys
 from collections.abc import Callable
-from typing import NoReturn
 
 from faultbook.execution.guest import layout
 from faultbook.execution.guest.kernel import LIBC, prctl
 from faultbook.execution.guest.program import Warm
 from faultbook.execution.guest.sandbox import Sandbox
 
+_HOST = os.getppid()
 _SIGKILL = 9
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -46,7 +46,8 @@ def serve(workspace: str, control_fd: int) -> Warm:
                 warm.literal_fd = _enter(workspace, sandbox, control)
                 return warm
             control.send(_supervise(child, control))
-    _leave(workspace)
+    _tidy_up(workspace)
+    os._exit(0)
 
 
 def _enter(workspace: str, sandbox: Sandbox, control: _socket.socket) -> int:
@@ -94,7 +95,7 @@ def _depth_resetter() -> Callable[[], None] | None:
     Raising the recursion limit instead would show in `sys.getrecursionlimit()` and in threads.
     CPython keeps the frames that remain just before the limit in its thread state.
     """
-    if sys.implementation.name != "cpython" or sys.version_info < (3, 11):  # noqa: UP036
+    if sys.implementation.name != "cpython" or sys.version_info < (3, 11):
         return None
     thread_state = ctypes.pythonapi.PyThreadState_Get
     thread_state.restype = ctypes.c_void_p
@@ -112,12 +113,8 @@ def _depth_resetter() -> Callable[[], None] | None:
     return reset
 
 
-def _leave(workspace: str) -> NoReturn:
+def _tidy_up(workspace: str) -> None:
     if os.getppid() != _HOST:  # it was killed, and cannot tidy up
         import shutil
 
         shutil.rmtree(workspace, ignore_errors=True)
-    os._exit(0)
-
-
-_HOST = os.getppid()

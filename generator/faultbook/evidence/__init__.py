@@ -1,0 +1,1 @@
+"""Record + runs -> status, diffs, and differences between values. Everything here is pure."""

@@ -1,0 +1,167 @@
+"""Small wrong variants of a fixed source. Each changes one line, and keeps every other byte."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from faultbook.evidence.diffs import touched_lines
+from faultbook.evidence.solutions import lines_of, names_bound, names_needed, parse, solution_of
+from faultbook.records.validation import source_lines
+
+MAX_MUTANTS = 80
+
+_OPERATORS: dict[type[ast.AST], tuple[str, ...]] = {  # the operator, and then its replacements
+    ast.Lt: ("<", "<=", ">="),
+    ast.LtE: ("<=", "<", ">"),
+    ast.Gt: (">", ">=", "<="),
+    ast.GtE: (">=", ">", "<"),
+    ast.Eq: ("==", "!="),
+    ast.NotEq: ("!=", "=="),
+    ast.Is: ("is", "is not"),
+    ast.IsNot: ("is not", "is"),
+    ast.In: ("in", "not in"),
+    ast.NotIn: ("not in", "in"),
+    ast.Add: ("+", "-"),
+    ast.Sub: ("-", "+"),
+    ast.Mult: ("*", "//"),
+    ast.Div: ("/", "*", "//"),
+    ast.FloorDiv: ("//", "*", "/"),
+    ast.Mod: ("%", "//"),
+    ast.Pow: ("**", "*"),
+    ast.BitAnd: ("&", "|"),
+    ast.BitOr: ("|", "&"),
+    ast.LShift: ("<<", ">>"),
+    ast.RShift: (">>", "<<"),
+    ast.And: ("and", "or"),
+    ast.Or: ("or", "and"),
+}
+_OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
+_DROPPABLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Raise, ast.Delete)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+class Mutant(NamedTuple):
+    line: int
+    original: str
+    changed: str
+    in_repair: bool
+    source: str
+
+
+class _Edit(NamedTuple):
+    line: int
+    start: int  # in UTF-8 bytes, as the parser counts
+    end: int
+    text: str
+
+
+def mutants_of(fixed: str, broken: str, harnessed_entry: str | None) -> list[Mutant]:
+    """Those on the repair's lines come first. Name the entry if the source has a harness."""
+    tree = parse(fixed)
+    if tree is None:
+        return []
+    lines = _LINE.findall(fixed.removeprefix("\ufeff"))
+    encoded = [line.encode() for line in lines]
+    repair = touched_lines(source_lines(broken), source_lines(fixed))
+    solution = _solution(tree, harnessed_entry)
+    owners = {e: s for s in solution for node in _nodes(s) for e in _edits(node, encoded)}
+    mutants: dict[tuple[int, str], Mutant] = {}
+    for edit in _chosen(sorted(owners), repair):
+        old = encoded[edit.line - 1]
+        new = (old[: edit.start] + edit.text.encode() + old[edit.end :]).decode()
+        mutated = [*lines[: edit.line - 1], new, *lines[edit.line :]]
+        if new.encode() != old and parse("".join(mutated[n - 1] for n in lines_of(owners[edit]))):
+            texts = (lines[edit.line - 1].rstrip("\r\n"), new.rstrip("\r\n"))
+            mutant = Mutant(edit.line, *texts, edit.line in repair, "".join(mutated))
+            mutants.setdefault((edit.line, new), mutant)
+    return list(mutants.values())
+
+
+def _chosen(edits: list[_Edit], repair: set[int]) -> list[_Edit]:
+    first = _spread([edit for edit in edits if edit.line in repair], MAX_MUTANTS)
+    return first + _spread([e for e in edits if e.line not in repair], MAX_MUTANTS - len(first))
+
+
+def _spread(edits: list[_Edit], most: int) -> list[_Edit]:
+    return edits if len(edits) <= most else [edits[i * len(edits) // most] for i in range(most)]
+
+
+def _solution(tree: ast.Module, harnessed_entry: str | None) -> list[ast.stmt]:
+    if harnessed_entry is None:
+        return [
+            s for s in tree.body if not (isinstance(s, ast.If) and "__name__" in names_needed(s))
+        ]
+    solution = solution_of(tree, harnessed_entry)
+    # What the harness reads too, such as the number of the variant, is the harness's.
+    theirs = set[str]().union(*(names_needed(s) for s in tree.body if s not in solution))
+    theirs.discard(harnessed_entry.partition(".")[0])
+    return [statement for statement in solution if not names_bound(statement) & theirs]
+
+
+def _nodes(statement: ast.stmt) -> Iterator[ast.AST]:
+    """All but annotations, which do nothing, and f-strings, whose positions vary by version."""
+    pending: list[ast.AST] = [statement]
+    while pending:
+        node = pending.pop()
+        yield node
+        if not isinstance(node, ast.JoinedStr):
+            inert = (getattr(node, "annotation", None), getattr(node, "returns", None))
+            pending += [child for child in ast.iter_child_nodes(node) if child not in inert]
+
+
+def _edits(node: ast.AST, lines: list[bytes]) -> Iterator[_Edit]:
+    match node:
+        case ast.Compare(left, operators, rights):
+            for operator, before, after in zip(operators, [left, *rights], rights, strict=False):
+                yield from _swap(operator, before, after, lines)
+        case ast.BinOp(left, operator, right) | ast.AugAssign(left, operator, right):
+            yield from _swap(operator, left, right, lines)
+        case ast.BoolOp(operator, operands):
+            for before, after in zip(operands, operands[1:], strict=False):  # noqa: RUF007
+                yield from _swap(operator, before, after, lines)
+        case ast.UnaryOp(ast.Not() | ast.USub()):
+            if sign := re.match(rb"not\s*|-", lines[node.lineno - 1][node.col_offset :]):
+                yield _Edit(node.lineno, node.col_offset, node.col_offset + sign.end(), "")
+        case ast.Constant(bool(truth)):
+            yield from _replace(node, str(not truth))
+        case ast.Constant(int(number) | float(number)) if number < 1e15:
+            yield from _replace(node, repr(number + 1))
+            yield from _replace(node, repr(number - 1))
+        case ast.Call(ast.Name(name) as function) if name in _OPPOSITES:
+            yield from _replace(function, _OPPOSITES[name])
+        case ast.If(test) | ast.While(test) | ast.IfExp(test):
+            if isinstance(test, ast.Name | ast.Call | ast.Attribute | ast.Subscript):
+                yield _Edit(test.lineno, test.col_offset, test.col_offset, "not ")
+        case ast.Break() | ast.Continue():
+            yield from _replace(node, "pass")
+    if isinstance(node, _DROPPABLE) and not _does_nothing(node):
+        yield from _replace(node, "pass")
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
+            return True
+    return False
+
+
+def _replace(node: ast.expr | ast.stmt, text: str) -> Iterator[_Edit]:
+    if node.lineno == node.end_lineno and node.end_col_offset is not None:
+        yield _Edit(node.lineno, node.col_offset, node.end_col_offset, text)
+
+
+def _swap(
+    operator: ast.AST, before: ast.expr, after: ast.expr, lines: list[bytes]
+) -> Iterator[_Edit]:
+    """The parser gives operators no position, but only brackets and comments lie beside one."""
+    symbol, *replacements = _OPERATORS.get(type(operator), ("",))
+    pattern = re.compile(rb"\s+".join(re.escape(word.encode()) for word in symbol.split()))
+    for number in range(before.end_lineno or before.lineno, after.lineno + 1):
+        line = lines[number - 1]
+        start = (before.end_col_offset or 0) if number == before.end_lineno else 0
+        gap = line[start : after.col_offset if number == after.lineno else None].partition(b"#")[0]
+        if found := pattern.search(gap):
+            span = (start + found.start(), start + found.end())
+            yield from (_Edit(number, *span, text) for text in replacements)
+            return

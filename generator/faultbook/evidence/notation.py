@@ -1,0 +1,65 @@
+"""Values as a Python programmer would write them, with nothing hidden."""
+
+import math
+import unicodedata
+from decimal import Decimal
+
+from faultbook import values
+from faultbook.evidence.model import RAISED, STOPPED, Question
+from faultbook.text import escape, is_invisible, one_line, visible
+from faultbook.values import Value
+
+_MAX_DIGITS_BITS = 200_000
+
+
+def show(value: Value) -> str:
+    kind = type(value)
+    if kind is str:
+        return f'"{spell(value)}"'
+    if kind is list:
+        return f"[{', '.join(map(show, value))}]"
+    if kind is not dict:
+        return repr(value)
+    if (pairs := values.pairs_of(value)) is not None:
+        return "{" + ", ".join(f"{show(key)}: {show(item)}" for key, item in pairs) + "}"
+    return _show_tagged(value[values.TAG], value["value"], value)
+
+
+def spell(text: str, *, whole: str | None = None) -> str:
+    """The inside of a string literal. `whole` is the string of which this is a part."""
+    text = text.replace("\\", "\\\\").replace('"', '\\"')
+    if text.isascii() and text.isprintable():
+        return text
+    # A letter and a separate accent look just like the composed letter.
+    decomposed = not unicodedata.is_normalized("NFC", whole or text)
+    return "".join(
+        escape(c) if is_invisible(c) or (decomposed and not c.isascii()) else c for c in text
+    )
+
+
+def _show_tagged(name: str, content: Value, value: Value) -> str:
+    if (items := values.items_of(value)) is not None:
+        inner = ", ".join(map(show, items))
+        if name == "tuple":
+            return f"({inner},)" if len(items) == 1 else f"({inner})"
+        braces = f"{{{inner}}}" if items else ""
+        return braces if name == "set" and items else f"{name}({braces})"
+    if name == RAISED:
+        return f"raises {one_line(content)}"
+    if name == STOPPED:
+        return one_line(content)
+    if name == "object":
+        return f"<{one_line(content)} object>"
+    decoded = values.decode(value)
+    if name == "float":
+        return "NaN" if math.isnan(decoded) else "Infinity" if decoded > 0 else "-Infinity"
+    if name == "int":
+        return str(Decimal(decoded)) if decoded.bit_length() < _MAX_DIGITS_BITS else hex(decoded)
+    return show(decoded) if name == "str" else repr(decoded)
+
+
+def show_question(question: Question) -> str:
+    if question.code:
+        return visible(question.code.strip("\n"))
+    keywords = (f"{visible(name)}={show(value)}" for name, value in question.kwargs.items())
+    return f"{question.entry}({', '.join([*map(show, question.args or ()), *keywords])})"

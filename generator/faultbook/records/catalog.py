@@ -1,0 +1,130 @@
+"""The little that the main process keeps of each record, and what follows from all of them."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from faultbook.records.discovery import Source
+from faultbook.records.entries import Entry, entries_of
+from faultbook.records.folders import folder_files
+from faultbook.records.loading import Unreadable, load
+from faultbook.records.model import Case, Kind
+from faultbook.records.problems import Problem
+from faultbook.text import clip, one_line
+
+_SETTLED_NS = 2_000_000_000  # within a coarse clock's tick, a file can change and keep its time
+
+
+class Heading(Struct, frozen=True, array_like=True, gc=False):
+    """Its text is already fit to show."""
+
+    digest: str  # of the whole record; empty if it cannot be read
+    id: str | None
+    kind: Kind
+    public: bool = False
+    title: str = ""
+    category: str | None = None
+    family: str | None = None
+    group: str | None = None
+    variant: str | None = None
+    aliases: tuple[str, ...] = ()
+    case: str | None = None  # that a submission answers
+    stands_alone: bool = False  # whether it can do without that case
+
+    @property
+    def key(self) -> str:
+        """Ids are the same whatever their case."""
+        return (self.id or "").lower()
+
+
+class Listing(Struct, frozen=True, gc=False):
+    """A heading, and where its record is."""
+
+    heading: Heading
+    source: Source
+    index: int  # among the source's entries
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:24]
+
+
+def heading_of(entry: Entry) -> Heading:
+    loaded = load(entry)
+    if isinstance(loaded, Unreadable):
+        return Heading("", loaded.id, loaded.kind)
+    record = loaded.record
+    case = record if isinstance(record, Case) else None
+    return Heading(
+        digest=digest_of(loaded.text),
+        id=record.id,
+        kind="case" if case else "submission",
+        public=record.visibility == "public",
+        title=label(record.title) or record.id,
+        category=label(record.category),
+        family=label(case.family) if case else None,
+        group=label(case.evaluation_group) if case else None,
+        variant=label(case.variant) if case else None,
+        aliases=tuple(case.aliases or ()) if case else (),
+        case=None if isinstance(record, Case) else record.case,
+        stands_alone=isinstance(record, Case) or record.stands_alone,
+    )
+
+
+def label(text: str | int | None) -> str | None:
+    return None if text is None else clip(one_line(str(text)).strip(), 300) or None
+
+
+def signature_of(source: Source) -> str | None:
+    """Changes whenever the source does. None if that cannot be promised."""
+    is_folder = source.format == "folder"
+    files = folder_files(Path(source.path)) if is_folder else {"": source.path}
+    try:
+        stats = {name: os.stat(path) for name, path in files.items()}
+    except OSError:
+        return None
+    if source.fault or any(time.time_ns() - s.st_mtime_ns < _SETTLED_NS for s in stats.values()):
+        return None
+    marks = (f"{n}:{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}" for n, s in stats.items())
+    return digest_of("/".join(marks)) if is_folder else next(marks)
+
+
+def read_again(listings: Iterable[Listing]) -> Iterator[tuple[Listing, Entry]]:
+    """The listings' entries. In the catalog's order, each source is read only once."""
+    source: Source | None = None
+    previous = -1
+    entries: Iterator[tuple[int, Entry]] = iter(())
+    for listing in listings:
+        if listing.source != source or listing.index <= previous:
+            source = listing.source
+            entries = enumerate(entries_of(source, lambda _: None))
+        previous = listing.index
+        entry = next((entry for index, entry in entries if index == listing.index), None)
+        yield listing, entry or Entry(source.path, problem=Problem("changed while it was read"))
+
+
+class Catalog:
+    def __init__(self, listings: list[Listing]) -> None:
+        self.listings = listings
+        self.by_key: dict[str, Listing] = {}
+        self.shared_ids: dict[str, list[Listing]] = {}
+        for listing in listings:
+            key = listing.heading.key
+            if key and (first := self.by_key.setdefault(key, listing)) is not listing:
+                self.shared_ids.setdefault(key, [first]).append(listing)
+        self.by_alias: dict[str, Listing] = {}
+        for listing in listings:
+            for alias in listing.heading.aliases:
+                self.by_alias.setdefault(alias.lower(), listing)
+
+    def find(self, name: str) -> Listing | None:
+        return self.by_key.get(name.lower()) or self.by_alias.get(name.lower())
+
+    def rivals(self, listing: Listing) -> list[Listing]:
+        """A few of the other records that have its id."""
+        sharing = self.shared_ids.get(listing.heading.key, ())
+        return [other for other in sharing[:4] if other is not listing][:3]
