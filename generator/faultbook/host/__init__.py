@@ -1,0 +1,1 @@
+"""The parts of the plugin that know MkDocs and Material. Another host would replace these."""

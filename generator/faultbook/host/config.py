@@ -1,0 +1,61 @@
+"""The changes that the plugin makes to a site's configuration."""
+
+from pathlib import Path
+from typing import Any
+
+from mkdocs.config import base, config_options
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import BasePlugin
+
+from faultbook.errors import FaultbookError
+from faultbook.host.shells import CASES_PAGE
+from faultbook.settings import is_within
+from faultbook.site.static import assets_url
+from faultbook.work.options import Options
+
+_PARTIALS = str(Path(__file__).parent / "theme")
+_MATERIAL_SEARCH = "material/search"
+
+
+class _Enabled(base.Config):
+    enabled = config_options.Type(bool, default=True)
+
+
+class _SearchBox(BasePlugin[_Enabled]):
+    """Material draws its header's box only if it finds a plugin under its search's name."""
+
+
+def adapt(config: MkDocsConfig, options: Options) -> None:
+    material = [d for d in config.theme.dirs if Path(d).parts[-2:] == ("material", "templates")]
+    if not material:
+        raise FaultbookError("Faultbook needs Material: set `theme: {name: material}`")
+    for name in ("records", "cache_dir"):
+        for folder in ("docs_dir", "site_dir"):
+            if is_within(getattr(options, name), Path(config[folder])):
+                raise FaultbookError(
+                    f"`{name}` lies within `{folder}`, which is published; move it"
+                )
+    assets = assets_url()
+    if f"{assets}main.js" in map(str, config.extra_javascript):
+        return  # this configuration was built before
+    script = config_options.ExtraScriptValue(f"{assets}main.js")
+    script.type = "module"
+    config.extra_javascript.append(script)
+    config.extra_css[:0] = [f"{assets}{name}.css" for name in ("page", "code", "lists")]
+    config.nav = _with_cases_page(config.nav)
+    if options.search == "site":
+        config.theme.dirs.insert(config.theme.dirs.index(material[0]), _PARTIALS)
+        search = config.plugins.get(_MATERIAL_SEARCH)
+        if search is None or not search.config.enabled:
+            box = _SearchBox()
+            box.load_config({})
+            config.plugins[_MATERIAL_SEARCH] = box
+
+
+def _with_cases_page(item: Any) -> Any:
+    """The navigation, in which a link to `cases/` becomes the page, lest MkDocs warn of it."""
+    if isinstance(item, list):
+        return [_with_cases_page(child) for child in item]
+    if isinstance(item, dict):
+        return {title: _with_cases_page(child) for title, child in item.items()}
+    return CASES_PAGE if item in ("cases", "cases/", "/cases/", "cases/index.html") else item

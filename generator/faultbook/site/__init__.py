@@ -1,0 +1,1 @@
+"""Evidence -> pages, lists and search. The host gives a shell, and knows nothing more."""

@@ -1,0 +1,17 @@
+import { startActions } from "./actions.js";
+import { revealAnchor, startAnchors } from "./anchors.js";
+import { startBrowse } from "./browse.js";
+import { startHeaderSearch } from "./header.js";
+
+function startPage() {
+  revealAnchor();
+  startBrowse();
+}
+
+document.documentElement.classList.add("fb-js");
+startActions();
+startAnchors();
+startHeaderSearch();
+// With instant navigation, Material swaps the content and announces each new page here.
+if (window.document$) window.document$.subscribe(startPage);
+else startPage();

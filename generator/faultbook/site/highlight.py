@@ -1,0 +1,110 @@
+"""Python source as tokens, under Pygments' class names.
+
+Pygments itself would be most of a page's cost. This goes a line at a time, so that the lines
+which a record's programs and diffs share are done once.
+"""
+
+import builtins
+import functools
+import itertools
+import keyword
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from faultbook.evidence.diffs import Span
+from faultbook.text import escape, is_invisible
+
+LONG_LINE = 400  # longer lines are folded, and not highlighted
+
+_TOKEN = re.compile(
+    r"""(?P<c>\#.*)
+      | (?P<triple>[rRbBfFuU]{0,2}(?:'''|\"\"\"))
+      | (?P<s>[rRbBfFuU]{0,2}(?:'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?))
+      | (?P<m>\d[\w.]*)
+      | (?P<name>\w+)""",
+    re.VERBOSE,
+)
+_CLOSING = {q: re.compile(rf"(?:\\.|[^\\])*?{q}") for q in ("'''", '"""')}
+_WORDS = dict.fromkeys((name for name in vars(builtins) if name[0] != "_"), "nb")
+_WORDS |= dict.fromkeys(keyword.kwlist, "k")
+
+
+class Token(NamedTuple):
+    text: str
+    style: str = ""
+    changed: bool = False
+
+
+Line = tuple[Token, ...]
+
+
+def highlight(lines: Iterable[str]) -> Iterator[Line]:
+    quote = ""
+    for line in lines:
+        if len(line) > LONG_LINE:
+            yield (Token(line),)
+        else:
+            tokens, quote = _tokens(line, quote)
+            yield tokens
+
+
+@functools.lru_cache(maxsize=2048)
+def _tokens(line: str, quote: str) -> tuple[Line, str]:
+    """`quote` opened a string that is still open, before the line and after it."""
+    tokens: list[Token] = []
+    done = position = 0  # the text between these is plain, or belongs to the open string
+    previous = ""
+    while position < len(line):
+        if quote:
+            closing = _CLOSING[quote].match(line, position)
+            position, quote = (closing.end(), "") if closing else (len(line), quote)
+            tokens.append(Token(line[done:position], "s"))
+            done = position
+            continue
+        found = _TOKEN.search(line, position)
+        if found is None:
+            break
+        position, style = found.end(), found.lastgroup or ""
+        if style == "name":
+            is_attribute = line[found.start() - 1 : found.start()] == "."
+            style = "nf" if previous in ("def", "class") else _WORDS.get(found[0], "")
+            previous = found[0]
+            if not style or is_attribute:
+                continue
+        tokens.append(Token(line[done : found.start()]))
+        done = found.start()
+        if style == "triple":
+            quote = found[0][-3:]
+        else:
+            tokens.append(Token(found[0], style))
+            done = position
+    tokens.append(Token(line[done:], "s" if quote else ""))
+    return tuple(token for token in tokens if token.text), quote
+
+
+def mark(line: Line, spans: Sequence[Span]) -> Line:
+    """Cut the tokens where the spans start and end, and mark those within."""
+    if not spans:
+        return line
+    edges = sorted({edge for span in spans for edge in span})
+    marked, start = [], 0
+    for token in line:
+        end = start + len(token.text)
+        cuts = [start, *(edge for edge in edges if start < edge < end), end]
+        for a, b in itertools.pairwise(cuts):
+            is_within = any(low <= a < high for low, high in spans)
+            marked.append(Token(token.text[a - start : b - start], token.style, is_within))
+        start = end
+    return tuple(marked)
+
+
+def reveal(line: Line) -> Iterator[Token]:
+    """Spell out what would be invisible, in a style that tells it from an escape in the source."""
+    for token in line:
+        if token.text.isascii() and token.text.isprintable():
+            yield token
+            continue
+        for hidden, run in itertools.groupby(token.text, lambda c: c != "\t" and is_invisible(c)):
+            text = "".join(escape(c) if hidden else c for c in run)
+            yield Token(text, "fb-invisible" if hidden else token.style, token.changed)

@@ -1,0 +1,93 @@
+"""Our part of the site folder: writing it, keeping it between builds, and pruning it."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from faultbook.site import urls
+
+RECORD_FILES = ("index.html", "record.json", "badge.svg")
+
+_KEPT = ".faultbook-kept"  # hosts leave hidden folders alone when they empty the site
+
+
+def set_aside(site_dir: Path) -> None:
+    """Hide our sections from the host's clean-up, which would cost more than the build."""
+    for section in urls.SECTIONS:
+        if (site_dir / section).is_dir() and not (site_dir / section).is_symlink():
+            shutil.rmtree(site_dir / _KEPT / section, ignore_errors=True)
+            (site_dir / _KEPT).mkdir(exist_ok=True)
+            with contextlib.suppress(OSError):  # then it is only built again
+                (site_dir / section).rename(site_dir / _KEPT / section)
+
+
+def bring_back(site_dir: Path) -> None:
+    for section in urls.SECTIONS:
+        with contextlib.suppress(OSError):
+            (site_dir / _KEPT / section).rename(site_dir / section)
+    shutil.rmtree(site_dir / _KEPT, ignore_errors=True)
+
+
+def write(site_dir: Path, files: Mapping[str, bytes]) -> None:
+    """A file that already has the content keeps its time, so that syncing passes over it."""
+    for url, content in files.items():
+        path = f"{site_dir}/{url}"
+        try:
+            with open(path, "rb") as file:
+                if file.read() == content:
+                    continue
+        except FileNotFoundError:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(content)
+
+
+def stamp(site_dir: Path, url: str, names: Collection[str]) -> tuple[int, int]:
+    """The files' total size and last change. If these are as we left them, so are the files."""
+    size = changed = 0
+    try:
+        for name in names:
+            status = os.stat(f"{site_dir}/{url}{name}")
+            size += status.st_size
+            changed = max(changed, status.st_mtime_ns)
+    except OSError:
+        return 0, 0
+    return size, changed
+
+
+def prune(site_dir: Path, folders: Collection[str], files: Collection[str]) -> None:
+    """Remove all else from our sections. It looks at what is there, so it needs no history."""
+
+    def sweep(url: str) -> bool:
+        is_empty = True
+        with os.scandir(f"{site_dir}/{url}") as scan:
+            entries = list(scan)
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                below = f"{url}{entry.name}/"
+                is_empty &= below not in folders and sweep(below)
+            elif url + entry.name in files:
+                is_empty = False
+            else:
+                os.unlink(entry.path)
+        if is_empty:
+            os.rmdir(f"{site_dir}/{url}")
+        return is_empty
+
+    for section in urls.SECTIONS:
+        if (site_dir / section).is_dir():
+            sweep(section)
+
+
+def size_outside(site_dir: Path, folders: Collection[str], url: str = "") -> int:
+    """The bytes in the site, but for those in folders whose size the caller knows."""
+    with os.scandir(f"{site_dir}/{url}") as scan:
+        return sum(
+            size_outside(site_dir, folders, f"{url}{entry.name}/")
+            if entry.is_dir(follow_symlinks=False)
+            else entry.stat(follow_symlinks=False).st_size
+            for entry in scan
+            if f"{url}{entry.name}/" not in folders
+        )

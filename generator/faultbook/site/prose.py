@@ -1,0 +1,81 @@
+"""A record's prose: plain text with code in backticks, or Markdown without raw HTML."""
+
+import functools
+import html
+import re
+from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element
+
+from markupsafe import Markup
+
+from faultbook.site.urls import is_web_url
+from faultbook.text import clip, legible, one_line
+
+if TYPE_CHECKING:
+    from markdown import Markdown
+
+_CODE = re.compile(r"`([^`\n]+)`")
+_FENCE_ATTRIBUTES = re.compile(r"(?m)^(`{3,}|~{3,}) *\{.*")  # they could set ids and classes
+# Python-Markdown is quadratic in some marks, so past these a stranger's text is shown plain.
+_MAX_MARKDOWN = 30_000
+_MAX_MARKS = 500
+
+
+def code_spans(text: str) -> list[str]:
+    """Text and code, in turn."""
+    return _CODE.split(text)
+
+
+def paragraphs(text: str) -> list[str]:
+    return re.split(r"\n\s*\n", legible(text).strip())
+
+
+def gist(text: str | None, length: int = 200) -> str:
+    """The first sentence or so, on one line."""
+    first = one_line(paragraphs((text or "")[:2000])[0])
+    end = re.search(r"(?<=.{30})[.!?](?= [A-Z`])", first)
+    first = clip(first[: end.end()] if end else first, length)
+    return first + "`" * (first.count("`") % 2 and first.endswith("…"))
+
+
+def markdown(text: str) -> Markup | None:
+    if len(text) > _MAX_MARKDOWN or max(map(text.count, "[(`*_<")) > _MAX_MARKS:
+        return None
+    text = _FENCE_ATTRIBUTES.sub(r"\1", legible(text).replace("\t", "    "))
+    try:
+        return Markup(_converter().reset().convert(text))
+    except RecursionError:
+        _converter.cache_clear()
+        return None
+
+
+@functools.cache
+def _converter() -> "Markdown":
+    from markdown import Markdown  # an archive of JSON records never needs it
+    from markdown.treeprocessors import Treeprocessor
+
+    class Tamer(Treeprocessor):
+        def run(self, root: Element) -> None:
+            for element in root.iter():
+                _tame(element)
+
+    converter = Markdown(extensions=["fenced_code", "tables"])
+    converter.preprocessors.deregister("html_block")
+    for name in ("html", "entity", "automail"):
+        converter.inlinePatterns.deregister(name)
+    converter.treeprocessors.register(Tamer(converter), "tame", -10)
+    return converter
+
+
+def _tame(element: Element) -> None:
+    if element.tag in ("h1", "h2", "h3", "h4", "h5", "h6"):
+        element.tag = "h3"  # below the page's own headings
+    if element.tag == "img":  # it would make the reader's browser call another host
+        element.tag, element.text = "a", element.get("alt") or "image"
+        element.attrib = {"href": element.get("src", "")}
+    if element.tag == "a":
+        target = html.unescape(element.get("href", ""))
+        if name := re.fullmatch(r"case:([\w.-]+)(#[\w-]+)?", target, re.ASCII):
+            element.set("href", f"../../cases/{name[1].lower()}/{name[2] or ''}")
+        elif not is_web_url(target) and not re.fullmatch(r"(#|\.\.?/)[\w./#-]*", target):
+            element.tag, element.attrib = "span", {}

@@ -1,0 +1,145 @@
+"""Full-text search by Pagefind, over small stand-ins for the pages.
+
+A family's variants share their prose, so they are indexed as one document. The documents are
+dealt into bundles that the browser merges: an edit indexes one bundle again, and no more.
+"""
+
+import importlib.metadata
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from faultbook.errors import FaultbookError
+from faultbook.records.catalog import digest_of
+from faultbook.site import urls
+from faultbook.site.lists import Published
+from faultbook.site.theme import Theme
+
+_DOCUMENTS_PER_BUNDLE = 300
+_MAX_BUNDLES = 16  # each adds three requests to a reader's first search
+_MAX_VARIANTS = 50
+_MAX_TEXT = 20_000
+_RUNTIME = ("pagefind.js", "pagefind-worker.js", "wasm.*")
+_UNUSED = ("pagefind-*ui.*", "pagefind-highlight.js")
+_WORD = re.compile(r"\w+")
+_WORD_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+
+
+class ManualPage(NamedTuple):
+    url: str
+    title: str
+    html: str
+
+
+class Prose(msgspec.Struct):
+    """What is searched of a record."""
+
+    title: str | None = None
+    abstract: str | None = None
+    contract: Any = None
+    task: Any = None
+    root_cause: Any = None
+    failed_approach: Any = None
+    repair: Any = None
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """The first holds the manual and Pagefind's own code; the others hold records."""
+
+    name: str  # changes with its content, so browsers may keep it for ever
+    manual: Sequence[ManualPage] = ()
+    documents: Sequence[Sequence[Published]] = ()
+
+
+def plan_bundles(
+    published: Sequence[Published], manual: Sequence[ManualPage], version: str
+) -> list[Bundle]:
+    version += importlib.metadata.version("pagefind")
+    families = defaultdict(list)
+    for entry in published:
+        heading = entry.heading
+        families[heading.family or f"\n{heading.key}", heading.category, entry.status].append(entry)
+    count = min(_MAX_BUNDLES, 1 << (len(families) // _DOCUMENTS_PER_BUNDLE).bit_length())
+    dealt = defaultdict(list)
+    for (family, _, _), members in families.items():
+        for start in range(0, len(members), _MAX_VARIANTS):
+            dealt[zlib.crc32(family.encode()) % count].append(
+                members[start : start + _MAX_VARIANTS]
+            )
+    bundles = [Bundle(digest_of(repr((version, manual)))[:12], manual=manual)]
+    for _, documents in sorted(dealt.items()):
+        marks = [[(entry.heading.digest, entry.status) for entry in d] for d in documents]
+        bundles.append(Bundle(digest_of(repr((version, marks)))[:12], documents=documents))
+    return bundles
+
+
+def index_bundle(theme: Theme, site_dir: Path, bundle: Bundle) -> None:
+    """It appears whole or not at all, so a killed build leaves none that is half made."""
+    from pagefind.service import get_executable  # slow to import, and rarely needed
+
+    target = site_dir / urls.SEARCH / bundle.name
+    draft = target.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix="faultbook-") as folder:
+        for number, stub in enumerate(_stubs(theme, site_dir, bundle)):
+            Path(folder, f"{number}.html").write_bytes(stub.encode("utf-8", "replace"))
+        command = [str(get_executable()), "--site", ".", "--output-path", str(draft.absolute())]
+        # Run among the stubs, where it finds no configuration file of the user's.
+        done = subprocess.run(command, cwd=folder, capture_output=True, env=_pagefind_variables())
+    if done.returncode:
+        raise FaultbookError(f"Pagefind failed: {done.stderr.decode(errors='replace').strip()}")
+    for pattern in _UNUSED + (() if bundle.manual else _RUNTIME):
+        for path in draft.glob(pattern):
+            path.unlink()
+    draft.rename(target)
+
+
+def _pagefind_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("PAGEFIND_")}
+
+
+def _stubs(theme: Theme, site_dir: Path, bundle: Bundle) -> Iterator[str]:
+    for page in bundle.manual:
+        yield theme.render("search-stub.html", page=page, parts=_identifier_parts(page.html))
+    for members in bundle.documents:
+        records = [_prose(site_dir / urls.record_url(m.heading) / "record.json") for m in members]
+        fields = zip(*map(msgspec.structs.astuple, records), strict=True)
+        texts = [*dict.fromkeys(t[:_MAX_TEXT] for f in fields for t in f if isinstance(t, str))]
+        yield theme.render(
+            "search-stub.html",
+            members=members,
+            texts=texts,
+            parts=_identifier_parts(" ".join(texts)),
+        )
+
+
+def _prose(path: Path) -> Prose:
+    """From the published record, so that the index cannot hold what the site does not."""
+    data = path.read_bytes()
+    try:
+        return msgspec.json.decode(data, type=Prose)
+    except msgspec.DecodeError:  # it holds NaN or a lone surrogate
+        raw = json.loads(data)
+        return Prose(*(raw.get(name) for name in Prose.__struct_fields__))
+
+
+def _identifier_parts(text: str) -> str:
+    """`first_negative` and `firstNegative` are also found by `negative`."""
+    words = dict.fromkeys(_WORD.findall(text))
+    compounds = (
+        word for word in words if "_" in word or not (word[1:].islower() or word.isupper())
+    )
+    parts = (part for word in compounds for part in _WORD_PART.findall(word) if part not in words)
+    return " ".join(dict.fromkeys(parts))

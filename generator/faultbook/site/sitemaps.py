@@ -1,0 +1,25 @@
+"""Sitemaps for our pages alone: Material's instant navigation downloads all of `sitemap.xml`."""
+
+from collections.abc import Sequence
+
+from faultbook.site.theme import Theme
+
+MAX_URLS = 50_000
+
+
+def sitemap_files(
+    theme: Theme, pages: Sequence[tuple[str, str | None]], robots: bytes
+) -> dict[str, bytes]:
+    """`pages` are URLs with their days, and `robots` is the user's own robots.txt, if any."""
+    if not theme.site_url:
+        return {}  # a sitemap holds only absolute URLs
+    files = {
+        f"sitemap-cases-{start // MAX_URLS + 1}.xml": theme.render(
+            "sitemap.xml", pages=pages[start : start + MAX_URLS]
+        ).encode()
+        for start in range(0, len(pages), MAX_URLS)
+    }
+    lines = [f"Sitemap: {theme.site_url}{name}".encode() for name in ("sitemap.xml", *files)]
+    added = [line for line in lines if line not in robots.splitlines()]
+    rules = robots.rstrip() or b"User-agent: *\nAllow: /"
+    return files | {"robots.txt": b"\n".join([rules, b"", *added, b""])}

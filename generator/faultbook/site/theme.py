@@ -1,0 +1,110 @@
+"""Our templates, the user's overrides of them, and the host's shells."""
+
+import datetime
+import functools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from faultbook import text
+from faultbook.errors import FaultbookError
+from faultbook.evidence.model import STATUSES
+from faultbook.reports.tally import ISOLATION_WORDS
+from faultbook.site import prose, urls
+from faultbook.site.highlight import Line, reveal
+from faultbook.site.shell import Shell
+from faultbook.site.table import state
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+@dataclass(frozen=True)
+class Theme:
+    """All that a worker needs to make a page."""
+
+    site_name: str
+    site_url: str  # ends with a slash, or is empty
+    language: str
+    shells: dict[int, Shell]  # by the depth of a page's URL
+    cases_shell: Shell
+    overrides: str | None
+    templates_digest: str
+
+    def render(self, template: str, **context: Any) -> str:
+        environment = _environment(self.overrides, self.templates_digest)
+        try:
+            return environment.get_template(template).render(site=self, **context)
+        except jinja2.TemplateError as error:
+            if not self.overrides:
+                raise
+            if isinstance(error, jinja2.TemplateSyntaxError):
+                template = f"{error.filename}:{error.lineno}"
+            raise FaultbookError(f"{template}: {error.message}") from error
+
+    def page(self, template: str, url: str, title: str, description: str, **context: Any) -> bytes:
+        depth = url.count("/")
+        shared = {"url": url, "title": text.one_line(title), "description": description}
+        return (self.cases_shell if url == urls.CASES else self.shells[depth]).fill(
+            head=self.render("head.html", **shared),
+            body=self.render(template, root="../" * depth, **shared, **context),
+            **shared,
+        )
+
+
+@functools.lru_cache(maxsize=1)
+def _environment(overrides: str | None, _digest: str) -> jinja2.Environment:
+    """The digest is only the cache's key: an edited template makes a new environment."""
+    ours = jinja2.FileSystemLoader(TEMPLATES)
+    loaders = [jinja2.FileSystemLoader(overrides or []), ours, jinja2.PrefixLoader({"base": ours})]
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_printable,
+    )
+
+    @functools.lru_cache(maxsize=2048)
+    def code_line(line: Line) -> Markup:
+        macros: Any = environment.get_template("tokens.html").module
+        return Markup(macros.tokens(reveal(line)))
+
+    environment.globals.update(urls=urls, STATUSES=STATUSES, ISOLATION_WORDS=ISOLATION_WORDS)
+    environment.filters.update(
+        code_line=code_line,
+        code_spans=prose.code_spans,
+        paragraphs=prose.paragraphs,
+        markdown=prose.markdown,
+        gist=prose.gist,
+        state=state,
+        visible=text.visible,
+        clip=text.clip,
+        count_of=text.count,
+        day=_day,
+        fact=_fact,
+    )
+    environment.tests["web_url"] = urls.is_web_url
+    return environment
+
+
+def _printable(value: object) -> object:
+    """Every value passes here, so no template can forget a control character."""
+    return text.legible(value) if type(value) is str else value
+
+
+def _day(iso_date: str) -> str:
+    try:
+        day = datetime.date.fromisoformat(iso_date)
+    except ValueError:
+        return iso_date
+    return f"{day.day} {day:%B %Y}"
+
+
+def _fact(value: object) -> str:
+    shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.clip(shown, 2000)

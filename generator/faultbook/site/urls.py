@@ -1,0 +1,58 @@
+"""Where everything lies in the site. Paths are relative to its root, and lower case."""
+
+import functools
+import re
+import unicodedata
+from urllib.parse import urlsplit
+
+from faultbook.records.catalog import Heading, digest_of
+from faultbook.records.names import id_fault
+
+CASES = "cases/"
+SUBMISSIONS = "submissions/"
+CATEGORIES = "categories/"
+GROUPS = "groups/"
+SEARCH = "search-index/"
+SECTIONS = (CASES, SUBMISSIONS, CATEGORIES, GROUPS, SEARCH)
+
+
+def record_url(heading: Heading) -> str:
+    return f"{CASES if heading.kind == 'case' else SUBMISSIONS}{heading.key}/"
+
+
+def case_url(name: str) -> str:
+    return f"{CASES}{name.lower()}/"
+
+
+def category_url(name: str) -> str:
+    return f"{CATEGORIES}{slug(name)}/"
+
+
+def group_url(name: str) -> str:
+    return f"{GROUPS}{slug(name)}/"
+
+
+def numbered(url: str, page: int) -> str:
+    """A later page of a list. No id or slug is `-`, so a section's pages collide with none."""
+    if page == 1:
+        return url
+    return f"{url}-/{page}/" if url in SECTIONS else f"{url}{page}/"
+
+
+@functools.lru_cache(maxsize=4096)
+def slug(name: str) -> str:
+    """It depends on the name alone, so it never changes as other names come and go."""
+    letters = unicodedata.normalize("NFKD", name.lower())
+    letters = "".join(c for c in letters if not unicodedata.combining(c))
+    text = re.sub(r"[^a-z0-9_]+", "-", letters).strip("-_")
+    if id_fault(text) or re.search(r"[^a-z0-9_ ,.&/:()'-]", letters):  # "C++" is not "C#"
+        return f"{text[:80]}-{digest_of(name)[:8]}".lstrip("-")
+    return text
+
+
+def is_web_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.netloc) and url.isprintable()
