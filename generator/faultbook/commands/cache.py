@@ -1,0 +1,28 @@
+import contextlib
+from pathlib import Path
+
+import click
+
+from faultbook.commands import shared
+from faultbook.execution.cache import Cache
+from faultbook.settings import find_config, load_options
+from faultbook.text import count
+
+
+@click.group()
+def cache() -> None:
+    """Work with the cache of runs."""
+
+
+@cache.command()
+@click.argument(
+    "folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@shared.config_option
+def merge(folders: tuple[Path, ...], config_file: Path | None) -> None:
+    """Add the runs in other cache folders, such as those of shards, to this casebook's."""
+    target = load_options(config_file or find_config()).cache_dir
+    with contextlib.closing(Cache(target)) as ours:
+        runs = sum(map(ours.merge, folders))
+        ours.trim()
+    click.echo(f"{count(runs, 'run')} merged into {target}")

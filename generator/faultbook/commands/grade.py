@@ -1,0 +1,67 @@
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from faultbook import pipeline
+from faultbook.commands import shared
+from faultbook.errors import FaultbookError
+from faultbook.evidence.model import Result
+from faultbook.records.names import is_clutter
+from faultbook.reports.gradebook import csv_report
+from faultbook.reports.json import json_report
+from faultbook.reports.tally import Tally
+from faultbook.reports.text import text_report
+from faultbook.text import count
+from faultbook.work.saving import Saver
+
+
+@click.command()
+@click.argument("case", metavar="PATH|ID")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(exists=True))
+@shared.format_option("json", "csv")
+@click.option("--save", is_flag=True, help="Write a private submission record for each file.")
+@click.option("--public", is_flag=True, help="With --save, let the site publish them.")
+@shared.running_options
+def grade(
+    case: str, paths: tuple[str, ...], report_format: str, save: bool, public: bool, **running: Any
+) -> None:
+    """Run solution files, or folders of them, against a case's checks."""
+    if public and not save:
+        raise click.UsageError("--public goes with --save")
+    files = [file for path in paths for file in _solutions(Path(path))]
+    if not files:
+        raise FaultbookError(f"found no .py files in {', '.join(paths)}")
+    tally = Tally()
+    with shared.open_session(**running) as session:
+        record, rubric = pipeline.rubric(session, case)
+        saver = Saver(session, record, rubric, public=public) if save else None
+        results = _saving(pipeline.grade(session, rubric, files), saver)
+        if report_format == "csv":
+            shared.emit(
+                csv_report(results, tally, [check.name or "" for check in rubric.exam.checks])
+            )
+        elif report_format == "json":
+            shared.emit(json_report(results, tally, grades=True))
+        else:
+            shared.emit(text_report(results, tally, "file"))
+    if saver:
+        shared.say(
+            f"{count(saver.saved, saver.visibility + ' submission')} saved in {saver.folder}"
+        )
+    shared.finish(tally)
+
+
+def _solutions(path: Path) -> list[str]:
+    if not path.is_dir():
+        return [str(path)]
+    files = (file for file in sorted(path.rglob("*.[pP][yY]")) if file.is_file())
+    return [str(file) for file in files if not any(map(is_clutter, file.relative_to(path).parts))]
+
+
+def _saving(graded: Iterable[tuple[Result, str | None]], saver: Saver | None) -> Iterator[Result]:
+    for result, source in graded:
+        if saver:
+            saver.save(result, source)
+        yield result

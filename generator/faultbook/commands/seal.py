@@ -1,0 +1,30 @@
+from typing import Any
+
+import click
+
+from faultbook import pipeline
+from faultbook.commands import shared
+from faultbook.evidence.model import SOUND
+from faultbook.reports.explanation import explain, inert
+
+
+@click.command()
+@shared.targets_argument
+@shared.running_options
+def seal(targets: tuple[str, ...], **running: Any) -> None:
+    """Store today's observations in JSON records, and recompute their hashes."""
+    sealed = unchanged = refused = 0
+    with shared.open_session(**running) as session:
+        for result, is_rewritten in pipeline.seal(session, targets):
+            name = inert(result.id or result.path)
+            if is_rewritten:
+                sealed += 1
+                shared.emit([f"sealed    {name}\n"])
+            elif result.evidence.status in SOUND:
+                unchanged += 1
+            else:
+                refused += 1
+                shared.emit([f"refused   {name} ({result.evidence.status})\n"])
+                shared.emit(f"    {line}\n" for line in explain(result))
+    shared.emit([f"{sealed:,} sealed, {unchanged:,} needed no change, {refused:,} refused\n"])
+    raise click.exceptions.Exit(1 if refused else 0)

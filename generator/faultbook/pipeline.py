@@ -1,0 +1,174 @@
+"""The whole flow of each command, from the records' files to its results."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from faultbook.errors import FaultbookError
+from faultbook.evidence.model import Evidence, Result
+from faultbook.execution.runner import Runner
+from faultbook.records.catalog import Catalog, Listing
+from faultbook.records.model import Case
+from faultbook.records.problems import Problem, RecordError
+from faultbook.records.rewriting import rewrite
+from faultbook.records.splits import shard_of, split
+from faultbook.records.writing import replacing
+from faultbook.reports.tally import Tally
+from faultbook.site import urls
+from faultbook.site.hosts import limits_passed
+from faultbook.site.lists import in_id_order, list_pages, redirects
+from faultbook.work import tasks
+from faultbook.work.building import MAX_REPORTED, Build, Site
+from faultbook.work.examining import Assignment, Depth, lost, sound_case
+from faultbook.work.grading import Rubric, UngradableError, rubric_of
+from faultbook.work.plan import Plan
+from faultbook.work.session import Session
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class BuildReport:
+    tally: Tally
+    warnings: list[str]
+    notices: list[str]
+    case_names: set[str]  # the ids and aliases that have a page, in lower case
+
+
+def build(session: Session, site: Site) -> BuildReport:
+    started = time.monotonic()
+    stages = Build(session, site)
+    plan = Plan(stages.read(), site.edit_links)
+
+    stages.publish(plan, "submission")  # first, since a case's page shows its submissions' marks
+    stages.publish(plan, "case")
+
+    published, aliases = in_id_order(stages.published), plan.aliases
+    lists = [(url, None) for url in stages.write_pages(list_pages(site.theme, published))]
+    list(stages.write_pages(redirects(site.theme, aliases)))
+    stages.write_search(published, aliases)
+    stages.write_sitemaps([*lists, *((urls.record_url(p.heading), p.day) for p in published)])
+    size = stages.finish()
+
+    names = {entry.heading.key for entry in published if entry.heading.kind == "case"} | {*aliases}
+    unreported = stages.tally.failures - MAX_REPORTED
+    more = [f"{unreported:,} more records have problems; `faultbook check` lists them."]
+    return BuildReport(
+        stages.tally,
+        stages.warnings + (more if unreported > 0 else []),
+        list(limits_passed(size, len(names), time.monotonic() - started)),
+        names,
+    )
+
+
+def check(
+    session: Session,
+    targets: Sequence[str],
+    *,
+    repeat: int = 1,
+    shard: tuple[int, int] | None = None,
+) -> Iterator[Result]:
+    catalog, listings = _select(session, targets)
+    depth = Depth(repeat=repeat)
+    if shard:
+        listings = [listing for listing in listings if shard_of(listing, shard[1]) == shard[0]]
+        # A shard makes every run that a page needs, so that the build after it makes none.
+        depth = Depth(repeat=repeat, inputs=True, strength=session.options.strength)
+    # Submissions come last, and find their cases' runs cached.
+    listings = sorted(listings, key=lambda listing: listing.heading.kind)
+    return _each(session, catalog, listings, functools.partial(tasks.check, depth=depth), lost)
+
+
+def strength(session: Session, targets: Sequence[str]) -> Iterator[Result]:
+    catalog, listings = _select(session, targets, cases_only=True)
+    task = functools.partial(tasks.check, depth=Depth(strength=True))
+    return _each(session, catalog, listings, task, lost)
+
+
+def seal(session: Session, targets: Sequence[str]) -> Iterator[tuple[Result, bool]]:
+    """Each record's result, and whether it was rewritten."""
+    catalog, listings = _select(session, targets)
+    results = _each(session, catalog, listings, tasks.seal, lambda a: (lost(a), None))
+    for source, group in groupby(zip(listings, results, strict=True), lambda pair: pair[0].source):
+        sealed = dict(group)
+        changes = {listing: text for listing, (_, text) in sealed.items() if text}
+        try:
+            if changes:
+                rewrite(source, changes)
+        except (RecordError, OSError) as error:
+            refusal = Evidence("invalid", [Problem(getattr(error, "strerror", None) or str(error))])
+            for result, text in sealed.values():
+                yield msgspec.structs.replace(result, evidence=refusal) if text else result, False
+        else:
+            yield from ((result, text is not None) for result, text in sealed.values())
+
+
+def export(session: Session, folder: Path, shares: Mapping[str, float]) -> Iterator[Result]:
+    """Write each public case that is sound to its part's file, and yield every result."""
+    catalog, cases = _select(session, (), cases_only=True)
+    # A case that cannot be read might be a public one, so it is reported too.
+    listings = [case for case in cases if case.heading.public or not case.heading.digest]
+    parts = split([listing.heading for listing in listings], shares)
+    folder.mkdir(parents=True, exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        files = {name: stack.enter_context(replacing(folder / f"{name}.jsonl")) for name in shares}
+        results = _each(session, catalog, listings, tasks.export, lambda a: (lost(a), None))
+        for (result, line), part in zip(results, parts, strict=True):
+            if line:
+                files[part].write(line.encode() + b"\n")
+            yield result
+
+
+def rubric(session: Session, target: str) -> tuple[Case, Rubric]:
+    catalog, listings = _select(session, [target])
+    if len({listing.heading.key for listing in listings}) > 1:
+        raise FaultbookError(f"{target}: holds {len(listings):,} records; name one case by its id")
+    case = sound_case(next(session.assign(catalog, listings[:1])))
+    if isinstance(case, str):
+        raise FaultbookError(f"{target}: {case}")
+    if case.withdrawn:
+        raise UngradableError(case, "it is withdrawn")
+    try:
+        return case, rubric_of(session.runner, case)
+    finally:
+        session.runner.settle()
+
+
+def grade(
+    session: Session, rubric: Rubric, files: Sequence[str]
+) -> Iterator[tuple[Result, str | None]]:
+    """Each file's result, and its source."""
+    task = functools.partial(tasks.grade, rubric=rubric)
+    results = session.pool.map(task, files, expected=len(files), if_lost=tasks.lost_file)
+    return session.observer.track(results, len(files), "Grading")
+
+
+def _select(
+    session: Session, targets: Sequence[str], *, cases_only: bool = False
+) -> tuple[Catalog, list[Listing]]:
+    catalog, listings = session.select(targets)
+    if cases_only:
+        listings = [listing for listing in listings if listing.heading.kind == "case"]
+    if not listings:
+        place = ", ".join(targets) or session.options.records
+        raise FaultbookError(f"found no {'cases' if cases_only else 'records'} in {place}")
+    return catalog, listings
+
+
+def _each(
+    session: Session,
+    catalog: Catalog,
+    listings: Sequence[Listing],
+    task: Callable[[Runner, Assignment], T],
+    if_lost: Callable[[Assignment], T],
+) -> Iterator[T]:
+    assignments = session.assign(catalog, listings)
+    results = session.pool.map(task, assignments, expected=len(listings), if_lost=if_lost)
+    return session.observer.track(results, len(listings), "Checking")

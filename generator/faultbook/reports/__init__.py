@@ -1,0 +1,1 @@
+"""Evidence -> text, JSON, JUnit, GitHub annotations and gradebooks. Every report streams."""

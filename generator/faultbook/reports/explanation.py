@@ -1,0 +1,81 @@
+"""A result in plain lines, for terminals and for CI."""
+
+from collections.abc import Iterator
+
+from faultbook.evidence.differences import remark, summary
+from faultbook.evidence.model import Evidence, Result, Strength
+from faultbook.evidence.notation import show, show_question
+from faultbook.evidence.story import smallest_failure
+from faultbook.evidence.verdicts import check_name
+from faultbook.text import clip, count, one_line, visible
+
+_WIDTH = 400
+_TRACEBACK_LINES = 12
+_GRADED_FAILURES = 5
+
+
+def inert(line: str) -> str:
+    """Nothing that a terminal or a CI runner would obey."""
+    line = one_line(line).replace("##[", "#\\x23[").replace("##vso[", "#\\x23vso[")
+    return line.replace("::", "\\x3a:", 1) if line.lstrip().startswith("::") else line
+
+
+def scoreboard(evidence: Evidence) -> str:
+    return "  ".join(
+        f"{role} {'error' if run.fault else f'{run.score}/{len(run.observations)}'}"
+        for role, run in evidence.outcomes.items()
+    )
+
+
+def explain(result: Result) -> list[str]:
+    return [inert(line) for line in (*result.messages, *_details(result.evidence))]
+
+
+def _details(evidence: Evidence) -> Iterator[str]:
+    for role in evidence.behaves_like:
+        known = "broken code" if role == "broken" else role
+        yield f"On these checks it behaves exactly like the known {known}."
+    for role, outcome in evidence.outcomes.items():
+        if outcome.fault:
+            yield from _traceback(outcome.stderr, f"{role} wrote:")
+        elif role == "submission":
+            failed = [i for i, seen in enumerate(outcome.observations) if not seen.passed]
+            for index in failed[:_GRADED_FAILURES]:
+                yield from _example(evidence, role, index)
+        elif role == "fixed" and (smallest := smallest_failure(evidence, role)) is not None:
+            yield from _example(evidence, role, smallest)
+
+
+def _example(evidence: Evidence, role: str, index: int) -> Iterator[str]:
+    seen = evidence.outcomes[role].observations[index]
+    yield f"{role}, {check_name(index, seen)}:"
+    if question := evidence.question(index):
+        for number, line in enumerate(show_question(question).split("\n")):
+            yield f"  {'' if number else 'input':10}{clip(line, _WIDTH)}"
+    yield f"  expected  {clip(show(seen.expected), _WIDTH)}"
+    yield f"  actual    {clip(show(seen.actual), _WIDTH)}"
+    if note := remark(seen):
+        yield f"  note      {note}"
+    elif len(show(seen.expected)) > 30:
+        yield f"  differs   {summary(seen)}"
+    yield from _traceback(seen.stderr, "  stderr")
+
+
+def _traceback(stderr: str, heading: str) -> Iterator[str]:
+    if stderr.strip():
+        yield heading
+        for line in stderr.rstrip().split("\n")[-_TRACEBACK_LINES:]:
+            yield f"  | {clip(visible(line), _WIDTH)}"
+
+
+def explain_strength(strength: Strength) -> Iterator[str]:
+    if not strength.mutants:
+        yield "No small change could be made to the fix."
+        return
+    changes = count(strength.mutants, "small change")
+    yield f"The checks catch {strength.caught} of {changes} to the fix."
+    for survivor in strength.survivors:
+        where = ", which the repair touched" if survivor.in_repair else ""
+        yield f"Not told apart by the checks, at line {survivor.line}{where}:"
+        yield inert(f"  - {clip(survivor.original.strip(), _WIDTH)}")
+        yield inert(f"  + {clip(survivor.source.strip(), _WIDTH)}")

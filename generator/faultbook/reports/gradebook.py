@@ -1,0 +1,46 @@
+"""Grades as CSV, for a spreadsheet."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+from faultbook.evidence.model import Result
+from faultbook.reports.tally import Tally
+from faultbook.text import clip, one_line
+
+
+def csv_report(results: Iterable[Result], tally: Tally, checks: Sequence[str]) -> Iterator[str]:
+    columns = ("id", "file", "status", "passed", "checks", "inputs_unchanged", "behaves_like")
+    yield _row([*columns, "problem", *(f"{n}. {name}" for n, name in enumerate(checks, 1))])
+    for result in tally.counting(results):
+        evidence = result.evidence
+        outcome = evidence.outcomes.get("submission")
+        marks = [int(seen.passed) for seen in outcome.observations] if outcome else []
+        unchanged = outcome.inputs_unchanged if outcome else None
+        yield _row(
+            [
+                *(result.id or "", result.path, evidence.status, sum(marks), len(checks)),
+                {True: "yes", False: "no", None: ""}[unchanged],
+                " and ".join(evidence.behaves_like),
+                clip(evidence.problems[0].message, 300) if evidence.problems else "",
+                *(marks or [0] * len(checks)),
+            ]
+        )
+
+
+def _row(cells: Sequence[str | int]) -> str:
+    line = io.StringIO()
+    safe = [cell if isinstance(cell, int) else _no_formula(one_line(cell)) for cell in cells]
+    csv.writer(line, lineterminator="\n").writerow(safe)
+    return line.getvalue()
+
+
+def _no_formula(text: str) -> str:
+    """Where the separator is a semicolon, a spreadsheet starts a cell after each of those too."""
+    return ";".join(
+        f"'{part}"
+        if unicodedata.normalize("NFKC", part).lstrip(' "')[:1] in tuple("=+-@")
+        else part
+        for part in text.split(";")
+    )

@@ -1,0 +1,46 @@
+"""The report for CI dashboards: one test case for each record."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from xml.etree import ElementTree
+
+from faultbook.evidence.model import SOUND, Result
+from faultbook.reports.explanation import explain, inert
+from faultbook.reports.tally import Tally
+
+_ERRORS = ("invalid", "error")
+
+
+def junit_report(results: Iterable[Result], tally: Tally) -> Iterator[str]:
+    # The counts come first, so the cases wait on disk.
+    with tempfile.TemporaryFile("w+", encoding="ascii") as cases:
+        cases.writelines(map(_test_case, tally.counting(results)))
+        errors = sum(tally.statuses[status] for status in _ERRORS)
+        counts = (
+            f'name="faultbook" tests="{tally.statuses.total()}" errors="{errors}" '
+            f'failures="{tally.failures - errors}" skipped="{tally.statuses["withdrawn"]}"'
+        )
+        yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+        yield f"<testsuites {counts}>\n<testsuite {counts}>\n"
+        cases.seek(0)
+        yield from cases
+    yield "</testsuite>\n</testsuites>\n"
+
+
+def _test_case(result: Result) -> str:
+    status = result.evidence.status
+    seconds = sum(outcome.elapsed_ms for outcome in result.evidence.outcomes.values()) / 1000
+    case = ElementTree.Element(
+        "testcase",
+        classname=f"faultbook.{result.kind}",
+        name=inert(result.id or result.path),
+        file=inert(result.path),
+        time=f"{seconds:.3f}",
+    )
+    if status == "withdrawn":
+        ElementTree.SubElement(case, "skipped", message=status)
+    elif status not in SOUND:
+        lines = explain(result)
+        tag = "error" if status in _ERRORS else "failure"
+        ElementTree.SubElement(case, tag, type=status, message=lines[0]).text = "\n".join(lines)
+    return ElementTree.tostring(case).decode() + "\n"

@@ -1,0 +1,39 @@
+"""The report for people."""
+
+from collections.abc import Iterable, Iterator
+
+import click
+
+from faultbook.evidence.model import SOUND, Result
+from faultbook.reports.explanation import explain, explain_strength, inert, scoreboard
+from faultbook.reports.tally import Tally
+
+_MAX_SOUND_LINES = 2_000
+_MAX_EXPLAINED = 100
+_COLOURS = {"verified": "green", "passed": "green", "withdrawn": "blue", "drifted": "yellow"}
+
+
+def text_report(results: Iterable[Result], tally: Tally, noun: str = "record") -> Iterator[str]:
+    sound = unsound = 0
+    for result in tally.counting(results):
+        evidence = result.evidence
+        if evidence.status in SOUND:
+            sound += 1
+            details = list(explain_strength(evidence.strength)) if evidence.strength else []
+            if sound > _MAX_SOUND_LINES and not details:
+                continue
+        else:
+            unsound += 1
+            # A gradebook is the point of grading; a flood of bad records is only noise.
+            if unsound > _MAX_EXPLAINED and evidence.status != "failed":
+                continue
+            details = explain(result)
+            details += explain_strength(evidence.strength) if evidence.strength else []
+        status = click.style(
+            f"{evidence.status:9}", _COLOURS.get(evidence.status, "red"), bold=True
+        )
+        headline = inert(f"{result.id or result.path}  {scoreboard(evidence)}".rstrip())
+        yield f"{status} {headline}\n" + "".join(f"    {line}\n" for line in details)
+    if (hidden := tally.failures - tally.statuses["failed"] - _MAX_EXPLAINED) > 0:
+        yield f"... and {hidden:,} more with problems; `--format json` lists them all.\n"
+    yield f"\n{tally.sentence(noun)}\n"

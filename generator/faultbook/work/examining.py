@@ -1,0 +1,125 @@
+"""One record, from its entry to its result."""
+
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+import msgspec
+
+from faultbook.evidence.calls import exam_of
+from faultbook.evidence.model import SOUND, Evidence, Result, Status
+from faultbook.execution.runner import Runner
+from faultbook.records.entries import Entry
+from faultbook.records.hashes import hash_problems
+from faultbook.records.loading import Loaded, Unreadable, load
+from faultbook.records.model import Case, Kind, Submission
+from faultbook.records.problems import Problem
+from faultbook.work.cases import examine_case, with_questions, with_strength
+from faultbook.work.grading import Rubric, UngradableError, examine_submission, rubric_of
+
+WORKER_DIED = Problem("the worker process died while it checked this")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """An entry, with what only the main process knows: how it stands to other records."""
+
+    entry: Entry
+    rivals: tuple[str, ...] = ()  # where the other records with its id are
+    case: "Assignment | None" = None  # that a submission answers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Depth:
+    """How much to find out."""
+
+    repeat: int = 1
+    inputs: bool = False  # otherwise only where a failure needs explaining
+    strength: bool = False
+    hashes: bool = True
+
+
+@dataclass(frozen=True)
+class Examined:
+    result: Result
+    loaded: Loaded | None
+    case: Case | None = None  # that a submission answers
+    rubric: Rubric | None = None
+
+
+def examine(runner: Runner, assignment: Assignment, depth: Depth) -> Examined:
+    entry = assignment.entry
+    loaded = load(entry)
+    if isinstance(loaded, Unreadable):
+        evidence = Evidence("invalid", [loaded.problem, *_rivalry(assignment)])
+        return Examined(Result(loaded.id, loaded.kind, _path(entry), entry.line, evidence), None)
+    record = loaded.record
+    kind: Kind = "case" if isinstance(record, Case) else "submission"
+    unrun = Examined(Result(record.id, kind, _path(entry), entry.line, Evidence("invalid")), loaded)
+    problems = _rivalry(assignment) + (hash_problems(record, loaded.raw) if depth.hashes else [])
+    if problems:
+        return _with(unrun, Evidence("invalid", problems))
+    if record.withdrawn:
+        return _with(unrun, Evidence("withdrawn"))
+    if isinstance(record, Submission):
+        return _examine_submission(runner, record, assignment.case, unrun, depth)
+    evidence = examine_case(runner, record, depth.repeat)
+    if depth.inputs or evidence.status not in SOUND:
+        evidence = with_questions(runner, record, evidence)
+    return _with(unrun, with_strength(runner, record, evidence) if depth.strength else evidence)
+
+
+def sound_case(assignment: Assignment) -> Case | str:
+    """The case, or why nothing can be graded against it."""
+    loaded = load(assignment.entry)
+    if isinstance(loaded, Unreadable):
+        return f"is invalid: {loaded.problem.message}"
+    if not isinstance(loaded.record, Case):
+        return "is a submission, not a case"
+    if problems := _rivalry(assignment) + hash_problems(loaded.record, loaded.raw):
+        return f"is invalid: {problems[0].message}"
+    return loaded.record
+
+
+def lost(assignment: Assignment) -> Result:
+    entry = assignment.entry
+    return Result(None, "case", _path(entry), entry.line, Evidence("error", [WORKER_DIED]))
+
+
+def _examine_submission(
+    runner: Runner, submission: Submission, theirs: Assignment | None, unrun: Examined, depth: Depth
+) -> Examined:
+    def refuse(status: Status, message: str) -> Examined:
+        return _with(unrun, Evidence(status, [Problem(message)]))
+
+    if theirs is None:
+        if not submission.stands_alone:
+            return refuse("invalid", f"case: no case has the id `{submission.case}`")
+        rubric = Rubric(exam_of(submission, submission.checks), {})
+    else:
+        case = sound_case(theirs)
+        if isinstance(case, str):
+            return refuse("error", f"its case, `{submission.case}`, {case}")
+        unrun = replace(unrun, case=case)
+        if case.withdrawn:
+            return _with(unrun, Evidence("withdrawn"))
+        try:
+            rubric = rubric_of(runner, case)
+        except UngradableError as error:
+            return refuse("error", str(error))
+    evidence = examine_submission(runner, submission, rubric, depth.repeat)
+    return _with(replace(unrun, rubric=rubric), evidence)
+
+
+def _with(examined: Examined, evidence: Evidence) -> Examined:
+    return replace(examined, result=msgspec.structs.replace(examined.result, evidence=evidence))
+
+
+def _rivalry(assignment: Assignment) -> list[Problem]:
+    if not assignment.rivals:
+        return []
+    message = "id: another record has the same id, ignoring case"
+    return [Problem(message, see=", ".join(assignment.rivals))]
+
+
+def _path(entry: Entry) -> str:
+    return PurePath(entry.path).as_posix()

@@ -1,0 +1,50 @@
+"""What the last build read and wrote, so that the next can do only what changed.
+
+Nothing in it is believed without a look at the files, so a stale or lost one only costs time.
+"""
+
+import contextlib
+import zlib
+from pathlib import Path
+
+import msgspec
+
+from faultbook.evidence.model import Status
+from faultbook.execution.cache import make_cache_folder
+from faultbook.records.catalog import Heading
+from faultbook.records.writing import replacing
+
+Stamp = tuple[int, int]
+
+
+class Built(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What the main process keeps of a record's result."""
+
+    status: Status
+    day: str | None = None
+    stamp: Stamp | None = None  # of its files, if it has a page
+    packages: dict[str, str] | None = None  # that its runs depended on; None if it cannot be kept
+    implementations: int = 0
+    marks: str = ""  # of a submission's checks
+
+
+class Manifest(msgspec.Struct):
+    version: str  # of our own code
+    sources: dict[str, tuple[str | None, list[Heading]]] = {}  # by path, with its signature
+    records: dict[str, Built] = {}  # by a digest of all that made it
+    pages: dict[str, tuple[str, Stamp]] = {}  # the lists, by URL, with such a digest
+
+
+def load_manifest(path: Path, version: str) -> Manifest:
+    with contextlib.suppress(OSError, zlib.error, msgspec.MsgspecError, UnicodeError):
+        manifest = msgspec.msgpack.decode(zlib.decompress(path.read_bytes()), type=Manifest)
+        if manifest.version == version:
+            return manifest
+    return Manifest(version)
+
+
+def save_manifest(path: Path, manifest: Manifest) -> None:
+    with contextlib.suppress(OSError, UnicodeError):
+        make_cache_folder(path.parent)
+        with replacing(path) as file:
+            file.write(zlib.compress(msgspec.msgpack.encode(manifest), 1))  # also a checksum

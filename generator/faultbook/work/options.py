@@ -1,0 +1,32 @@
+"""The options, as everything but the host sees them. Paths are ready to open."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from faultbook.execution.environment import SandboxMode
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    try:  # a container sees every core of its host, whatever its share
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        return max(1, min(cores or 1, -(-quota // period)))
+    except (OSError, ValueError):
+        return cores or 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    records: Path = Path("records")
+    cache_dir: Path = Path(".cache/faultbook")
+    python: str | None = None
+    paths: tuple[Path, ...] = ()
+    timeout: float = 5
+    memory: int = 1024
+    sandbox: SandboxMode = "auto"
+    jobs: int = field(default_factory=usable_cores)
+    search: Literal["site", "cases"] = "site"
+    strength: bool = False
+    use_cache: bool = True

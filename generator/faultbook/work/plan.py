@@ -1,0 +1,91 @@
+"""Which records get a page, and what each page shows of the others."""
+
+import os
+import posixpath
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from urllib.parse import quote, urlsplit, urlunsplit
+
+from faultbook.records.catalog import Catalog, Heading, Listing
+from faultbook.records.folders import CASE_FILES
+from faultbook.site.pages import Entrant, Neighbours
+
+_MAX_VARIANTS = 20
+_MAX_ENTRANTS = 50
+
+
+@dataclass(frozen=True)
+class EditLinks:
+    """How the host links a file to its place in the repository."""
+
+    pattern: str  # a URL, in which PLACE stands for the path
+    base: Path  # the folder to which that path is relative
+
+    PLACE = "FAULTBOOKPATH"
+
+    def url(self, listing: Listing) -> str:
+        path = listing.source.path
+        if listing.source.format == "folder":
+            path = os.path.join(
+                path, next(n for n in sorted(os.listdir(path)) if n.lower() in CASE_FILES)
+            )
+        relative = quote(os.fsencode(PurePath(os.path.relpath(path, self.base)).as_posix()))
+        parts = urlsplit(self.pattern.replace(self.PLACE, relative))
+        return urlunsplit(parts._replace(path=posixpath.normpath(parts.path or "/")))
+
+
+class Plan:
+    def __init__(self, catalog: Catalog, edit_links: EditLinks | None) -> None:
+        self.catalog = catalog
+        self.edit_links = edit_links
+        self.owners: dict[str, Listing] = {}  # by key; of records that share an id, the first
+        self.families: dict[str, list[Heading]] = defaultdict(list)
+        self.entrants: dict[str, list[Entrant]] = defaultdict(list)
+        for listing in catalog.listings:
+            heading = listing.heading
+            if self._is_public(heading) and heading.key not in self.owners:
+                self.owners[heading.key] = listing
+                if heading.family:
+                    self.families[heading.family].append(heading)
+        for variants in self.families.values():
+            variants.sort(key=lambda heading: ((heading.variant or "").zfill(9), heading.key))
+
+    @property
+    def aliases(self) -> dict[str, Heading]:
+        """A public record's id wins over an alias, and the first alias over later ones."""
+        found: dict[str, Heading] = {}
+        for listing in self.owners.values():
+            for alias in map(str.lower, listing.heading.aliases):
+                if alias not in self.owners:
+                    found.setdefault(alias, listing.heading)
+        return found
+
+    def case_of(self, heading: Heading) -> Listing | None:
+        return self.catalog.find(heading.case) if heading.case else None
+
+    def enter(self, submission: Heading, marks: str) -> None:
+        if case := self.case_of(submission):
+            self.entrants[case.heading.key].append(Entrant(submission, marks))
+
+    def neighbours(self, listing: Listing) -> Neighbours | None:
+        heading = listing.heading
+        if self.owners.get(heading.key) is not listing:
+            return None
+        family = self.families.get(heading.family or "", [])[: _MAX_VARIANTS + 1]
+        entrants = sorted(self.entrants.get(heading.key, ()), key=lambda e: e.heading.key)
+        return Neighbours(
+            edit_url=self.edit_links.url(listing) if self.edit_links else None,
+            variants=tuple(other for other in family if other is not heading),
+            entrants=tuple(entrants[:_MAX_ENTRANTS]),
+            more_entrants=max(0, len(entrants) - _MAX_ENTRANTS),
+        )
+
+    def _is_public(self, heading: Heading) -> bool:
+        if not heading.public or heading.case is None:
+            return heading.public
+        # A case that cannot be found or read may be a private one.
+        case = self.case_of(heading)
+        if case is None:
+            return heading.stands_alone
+        return all(each.heading.public for each in (case, *self.catalog.rivals(case)))

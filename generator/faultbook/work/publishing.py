@@ -1,0 +1,100 @@
+"""The tasks of a build: examining a record and writing its files, and indexing a bundle."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from faultbook.evidence.model import SOUND, Evidence, Result
+from faultbook.evidence.verdicts import saved_positions
+from faultbook.execution.runner import Runner
+from faultbook.records.catalog import Heading, digest_of
+from faultbook.records.loading import Loaded
+from faultbook.records.model import Case, Submission
+from faultbook.records.submissions import sanitised, self_contained
+from faultbook.site import output, urls
+from faultbook.site.pages import Neighbours, case_files, submission_files
+from faultbook.site.search import Bundle, index_bundle
+from faultbook.site.table import state
+from faultbook.site.theme import Theme
+from faultbook.work.examining import Assignment, Depth, Examined, examine, lost
+from faultbook.work.manifest import Built
+
+_MESSAGES_KEPT = 5
+
+
+@dataclass(frozen=True)
+class Order:
+    assignment: Assignment
+    heading: Heading
+    near: Neighbours | None  # None if the record gets no page
+
+
+class Receipt(msgspec.Struct, frozen=True):
+    built: Built
+    executed: int = 0
+    messages: list[str] = []
+
+
+def publish(
+    runner: Runner, order: Order, *, theme: Theme, site_dir: Path, strength: bool
+) -> Receipt:
+    has_page = order.near is not None
+    examined = examine(
+        runner, order.assignment, Depth(inputs=has_page, strength=has_page and strength)
+    )
+    packages = runner.settle()
+    loaded, evidence = examined.loaded, examined.result.evidence
+    # A record that changed since it was listed may have become private, or another record.
+    is_as_listed = loaded is not None and digest_of(loaded.text) == order.heading.digest
+    stamp = None
+    if loaded and is_as_listed and order.near is not None:
+        url = urls.record_url(order.heading)
+        files = _files(theme, order.heading, order.near, loaded, examined)
+        output.write(site_dir, {url + name: content for name, content in files.items()})
+        stamp = output.stamp(site_dir, url, output.RECORD_FILES)
+    submitted = evidence.outcomes.get("submission")
+    built = Built(
+        status=evidence.status,  # type: ignore[arg-type]
+        day=min((outcome.day for outcome in evidence.outcomes.values()), default=None),
+        stamp=stamp,
+        packages=packages if is_as_listed and evidence.status in SOUND else None,
+        implementations=len(evidence.outcomes),
+        marks=" ".join(map(state, submitted.observations)) if submitted else "",
+    )
+    executed = sum(not outcome.cached for outcome in evidence.outcomes.values())
+    return Receipt(built, executed, _messages(examined.result))
+
+
+def lost_order(order: Order) -> Receipt:
+    return Receipt(Built("error"), messages=_messages(lost(order.assignment)))
+
+
+def index(_: Runner, bundle: Bundle, *, theme: Theme, site_dir: Path) -> None:
+    index_bundle(theme, site_dir, bundle)
+
+
+def _messages(result: Result) -> list[str]:
+    return result.messages[:_MESSAGES_KEPT]
+
+
+def _files(
+    theme: Theme, heading: Heading, near: Neighbours, loaded: Loaded, examined: Examined
+) -> dict[str, bytes]:
+    record, evidence = loaded.record, examined.result.evidence
+    if isinstance(record, Case):
+        return case_files(theme, heading, record, loaded.text, evidence, near)
+    download = _download(record, examined, evidence)
+    known = examined.rubric.known if examined.rubric else {}
+    return submission_files(theme, heading, record, download, evidence, near, examined.case, known)
+
+
+def _download(submission: Submission, examined: Examined, evidence: Evidence) -> dict[str, Any]:
+    outcome = evidence.outcomes.get("submission")
+    if not (examined.case and examined.rubric and outcome):
+        return sanitised(submission)
+    positions = saved_positions(submission.checks, outcome)
+    saved = {index: check.passed for index, check in zip(positions, submission.checks, strict=True)}
+    checks = examined.rubric.exam.checks
+    return self_contained(submission, examined.case, checks, [*map(saved.get, range(len(checks)))])

@@ -1,0 +1,192 @@
+"""What every command starts with: workers, and a catalog of the records."""
+
+import contextlib
+import functools
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Protocol, TypeVar
+
+from faultbook.errors import FaultbookError
+from faultbook.execution.environment import prepare
+from faultbook.execution.pool import Pool
+from faultbook.execution.runner import Runner
+from faultbook.records.catalog import Catalog, Heading, Listing, digest_of, read_again
+from faultbook.records.discovery import Source, discover
+from faultbook.records.entries import Entry, entries_of
+from faultbook.work import tasks
+from faultbook.work.examining import Assignment
+from faultbook.work.options import Options
+
+T = TypeVar("T")
+
+_RECORD_BYTES = 20_000  # a guess, to size batches before the records are counted
+_WORTH_WORKERS = 400  # records to parse, against the time that workers take to start
+
+
+class Observer(Protocol):
+    """How the entrance tells its user what is going on."""
+
+    def notice(self, message: str) -> None: ...
+
+    def track(self, items: Iterable[T], total: int, label: str) -> Iterator[T]: ...
+
+
+class Session:
+    def __init__(self, options: Options, observer: Observer) -> None:
+        self.options = options
+        self.observer = observer
+        self.environment = prepare(
+            python=options.python,
+            paths=[os.path.realpath(path) for path in options.paths],
+            timeout=options.timeout,
+            memory_mib=options.memory,
+            sandbox=options.sandbox,
+        )
+        if options.sandbox == "auto" and self.environment.missing:
+            how = "partly isolated" if self.environment.isolation == "partial" else "not isolated"
+            lacks = "; and ".join(self.environment.missing)
+            observer.notice(f"Records' code is {how}: this machine lacks {lacks}.")
+        make_runner = functools.partial(tasks.make_runner, self.environment, options)
+        self.pool: Pool[Runner] = Pool(make_runner, options.jobs)
+        self.runner = self.pool.here
+        if self.runner.cache:
+            self.runner.cache.create()
+
+    def close(self) -> None:
+        self.pool.close()
+
+    def finish(self) -> None:
+        if self.runner.cache:
+            self.runner.cache.trim()
+
+    def casebook_sources(self) -> list[Source]:
+        records = self.options.records
+        return discover([str(records)], self.observer.notice) if records.exists() else []
+
+    @functools.cached_property
+    def casebook(self) -> Catalog:
+        return self.scan(self.casebook_sources())
+
+    def scan(
+        self,
+        sources: Sequence[Source],
+        unchanged: Mapping[str, Sequence[Heading]] = {},
+        by_digest: Mapping[str, Heading] = {},
+    ) -> Catalog:
+        """Read the heading of every record, but for those that the caller already knows."""
+        fresh = [source for source in sources if not unchanged.get(source.path)]
+        origins: deque[Source] = deque()
+
+        def items() -> Iterator[Entry | Heading]:
+            for source in fresh:
+                for entry in entries_of(source, self.observer.notice):
+                    origins.append(source)
+                    yield (
+                        entry.text and by_digest and by_digest.get(digest_of(entry.text))
+                    ) or entry
+
+        guess = sum(map(_likely_records, fresh))
+        expected = guess if guess > _WORTH_WORKERS else 1
+        read: dict[str, list[Heading]] = {}
+        headings = self.pool.map(
+            tasks.read_heading,
+            items(),
+            expected=expected,
+            if_lost=lambda _: Heading("", None, "case"),
+        )
+        for heading in self.observer.track(headings, 0, "Reading") if expected > 1 else headings:
+            read.setdefault(origins.popleft().path, []).append(heading)
+        return Catalog(
+            [
+                Listing(heading, source, index)
+                for source in sources
+                for index, heading in enumerate(
+                    read.get(source.path) or unchanged.get(source.path, ())
+                )
+            ]
+        )
+
+    def select(self, targets: Sequence[str]) -> tuple[Catalog, list[Listing]]:
+        """The catalog in which ids must be unique, and the records that the targets name."""
+        if not targets:
+            return self.casebook, self.casebook.listings
+        paths = [target for target in targets if os.path.lexists(target)]
+        ids = [target for target in targets if target not in paths]
+        named = discover(paths, self.observer.notice)
+        if not ids:
+            catalog = self.scan(named)
+            return catalog, catalog.listings
+        real = {os.path.realpath(source.path) for source in named}
+        others = [s for s in self.casebook_sources() if os.path.realpath(s.path) not in real]
+        catalog = self.scan([*named, *others])
+        keys = set()
+        for name in ids:
+            if (found := catalog.find(name) or _folder_named(catalog, name)) is None:
+                raise FaultbookError(f"{name}: there is no such file, and no record has that id")
+            keys.add(found.heading.key or found.source.path)
+        wanted = set(named)
+        return catalog, [
+            listing
+            for listing in catalog.listings
+            if listing.source in wanted or (listing.heading.key or listing.source.path) in keys
+        ]
+
+    def case_of(self, catalog: Catalog, submission: Heading) -> tuple[Catalog, Listing] | None:
+        """Among the named records first, and then in the casebook."""
+        if submission.case is None:
+            return None
+        if found := catalog.find(submission.case):
+            return catalog, found
+        found = self.casebook.find(submission.case)
+        return (self.casebook, found) if found else None
+
+    def assign(self, catalog: Catalog, listings: Sequence[Listing]) -> Iterator[Assignment]:
+        cases = {
+            name: found
+            for listing in listings
+            if (name := listing.heading.case) and (found := self.case_of(catalog, listing.heading))
+        }
+        homes = {listing: home for home, listing in cases.values()}
+        in_order = sorted(homes, key=lambda listing: (listing.source.path, listing.index))
+        answered = {
+            listing: Assignment(entry, _rivals(homes[listing], listing))
+            for listing, entry in read_again(in_order)
+        }
+        for listing, entry in read_again(listings):
+            found = cases.get(listing.heading.case or "")
+            yield Assignment(
+                entry, _rivals(catalog, listing), answered[found[1]] if found else None
+            )
+
+
+@contextlib.contextmanager
+def session(options: Options, observer: Observer) -> Iterator[Session]:
+    with contextlib.closing(Session(options, observer)) as opened:
+        yield opened
+        opened.finish()
+
+
+def _rivals(catalog: Catalog, listing: Listing) -> tuple[str, ...]:
+    return tuple(
+        other.source.path + (f" (record {other.index + 1})" if other.index else "")
+        for other in catalog.rivals(listing)
+    )
+
+
+def _folder_named(catalog: Catalog, name: str) -> Listing | None:
+    """A case folder that cannot be read has no id yet, but its author will use its name."""
+    folders = (listing for listing in catalog.listings if listing.source.format == "folder")
+    return next(
+        (f for f in folders if os.path.basename(f.source.path).lower() == name.lower()), None
+    )
+
+
+def _likely_records(source: Source) -> int:
+    if source.format == "folder":
+        return 10  # YAML is about that much slower to parse
+    try:
+        packing = 10 if source.path.lower().endswith(".gz") else 1
+        return max(1, os.path.getsize(source.path) * packing // _RECORD_BYTES // 2)
+    except OSError:
+        return 1

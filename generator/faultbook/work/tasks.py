@@ -1,0 +1,73 @@
+"""The tasks that the pool hands to its workers. Each gives back only what its command needs."""
+
+import json
+import re
+
+from faultbook.evidence.model import SOUND, Evidence, Result
+from faultbook.evidence.sealing import sealed
+from faultbook.execution.cache import Cache
+from faultbook.execution.environment import Environment
+from faultbook.execution.runner import Runner
+from faultbook.records.catalog import Heading, heading_of
+from faultbook.records.entries import Entry
+from faultbook.records.json_text import dump_json
+from faultbook.work import grading
+from faultbook.work.examining import WORKER_DIED, Assignment, Depth, examine
+from faultbook.work.options import Options
+
+
+def make_runner(environment: Environment, options: Options) -> Runner:
+    return Runner(environment, Cache(options.cache_dir) if options.use_cache else None)
+
+
+def read_heading(_: Runner, item: Entry | Heading) -> Heading:
+    """A heading that is already known only passes through, to keep its place in the order."""
+    return item if isinstance(item, Heading) else heading_of(item)
+
+
+def check(runner: Runner, assignment: Assignment, *, depth: Depth) -> Result:
+    result = examine(runner, assignment, depth).result
+    runner.settle()
+    return result
+
+
+def grade(runner: Runner, path: str, *, rubric: grading.Rubric) -> tuple[Result, str | None]:
+    graded = grading.grade_file(runner, rubric, path)
+    runner.settle()
+    return graded
+
+
+def lost_file(path: str) -> tuple[Result, None]:
+    return grading.graded(path, Evidence("failed", [WORKER_DIED])), None
+
+
+def export(runner: Runner, assignment: Assignment) -> tuple[Result, str | None]:
+    """With the record as one line, if it is sound."""
+    examined = examine(runner, assignment, Depth())
+    runner.settle()
+    loaded = examined.loaded
+    if loaded and loaded.record.visibility == "public" and examined.result.evidence.status in SOUND:
+        return examined.result, json.dumps(loaded.raw, separators=(",", ":"))
+    return examined.result, None
+
+
+def seal(runner: Runner, assignment: Assignment) -> tuple[Result, str | None]:
+    """With the record's new text, if it may be sealed and that changes it."""
+    examined = examine(runner, assignment, Depth(hashes=False))
+    runner.settle()
+    loaded, text, evidence = examined.loaded, assignment.entry.text, examined.result.evidence
+    if loaded is None or text is None or evidence.status not in (*SOUND, "drifted"):
+        return examined.result, None
+    raw = sealed(loaded.record, loaded.raw, evidence)
+    if json.dumps(raw) == json.dumps(loaded.raw):
+        return examined.result, None
+    return examined.result, _formatted_like(text, raw)
+
+
+def _formatted_like(text: str, raw: object) -> str:
+    """Keep the indentation, so that the change is small in a diff."""
+    layout = re.fullmatch(r"\s*\{\n([ \t]*).*\n([ \t]*)\}\s*", text, re.DOTALL)
+    if layout is None:
+        return dump_json(raw).decode()
+    indent, margin = layout[1].removeprefix(layout[2]), layout[2]
+    return dump_json(raw, indent).decode().replace("\n", "\n" + margin)

@@ -1,0 +1,26 @@
+site_name: Faultbook
+site_description: Bug write-ups that are executed on every build.
+site_url: !ENV [SITE_URL, ""]
+
+theme:
+  name: material
+  font: false
+  icon:
+    logo: material/book-check-outline
+  features:
+    - content.code.copy
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      toggle: {icon: material/weather-night, name: Switch to dark}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      toggle: {icon: material/weather-sunny, name: Switch to light}
+
+plugins:
+  - faultbook:
+      strength: true
+
+markdown_extensions:
+  - pymdownx.superfences
+  - toc: {permalink: true}
