@@ -1,6 +1,7 @@
 """Sources and diffs, laid out for the templates."""
 
 import itertools
+from collections.abc import Container
 from typing import NamedTuple
 
 from faultbook.evidence.diffs import DiffLine, diff_lines
@@ -15,6 +16,15 @@ class Code:
     def __init__(self, source: str) -> None:
         self.texts = source_lines(source)
         self.lines = list(highlight(self.texts))
+
+    def runs(self, flagged: Container[int]) -> list[tuple[bool, list[int]]]:
+        """Line numbers in runs, each with whether its lines are neither long nor flagged."""
+
+        def is_ordinary(number: int) -> bool:
+            return len(self.texts[number - 1]) <= LONG_LINE and number not in flagged
+
+        runs = itertools.groupby(range(1, len(self.texts) + 1), is_ordinary)
+        return [(are_ordinary, list(numbers)) for are_ordinary, numbers in runs]
 
     def shortened(self, number: int) -> str | None:
         """The start of a line that is too long to show unasked."""

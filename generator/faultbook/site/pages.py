@@ -4,8 +4,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from faultbook.evidence.differences import summary
-from faultbook.evidence.model import Evidence, Outcome
+from faultbook.evidence.differences import differences, summary
+from faultbook.evidence.model import Evidence, Observation, Outcome
+from faultbook.evidence.notation import show
 from faultbook.evidence.story import attempt_effect, smallest_failure
 from faultbook.records.catalog import Heading
 from faultbook.records.hashes import text_hash
@@ -54,7 +55,7 @@ def case_files(
         outcomes=evidence.outcomes,
         rows=rows_of(evidence, evidence.outcomes),
         example=example,
-        difference=summary(example.seen["broken"]) if example else None,
+        difference=_difference(example.seen["broken"]) if example else None,
         effect=attempt_effect(evidence),
     )
     return _files(theme, heading, evidence, page, text.encode("utf-8", "backslashreplace"))
@@ -84,10 +85,17 @@ def submission_files(
         filename=download.get("file", "solution.py"),
         provenance=download.get("provenance", {}),
         flagged={finding.line for claim in claims for finding in claim.findings},
+        outcome=outcomes.get("submission"),
         outcomes=outcomes,
         rows=rows_of(evidence, outcomes),
     )
     return _files(theme, heading, evidence, page, dump_json(download, 2))
+
+
+def _difference(seen: Observation) -> str | None:
+    """In words, where the values are too long to compare at a glance."""
+    first = next(differences(seen.actual, seen.expected, seen.tolerance), None)
+    return summary(seen) if first and first.path and len(show(seen.expected)) > 30 else None
 
 
 def _shared(

@@ -3,6 +3,7 @@
 import functools
 import html
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
@@ -21,9 +22,10 @@ _MAX_MARKDOWN = 30_000
 _MAX_MARKS = 500
 
 
-def code_spans(text: str) -> list[str]:
-    """Text and code, in turn."""
-    return _CODE.split(text)
+def code_spans(text: str) -> Iterable[tuple[str, str]]:
+    """Each stretch of text, with the code that follows it."""
+    pieces = _CODE.split(text)
+    return zip(pieces[::2], [*pieces[1::2], ""], strict=True)
 
 
 def paragraphs(text: str) -> list[str]:

@@ -59,6 +59,7 @@ class Bundle:
     """The first holds the manual and Pagefind's own code; the others hold records."""
 
     name: str  # changes with its content, so browsers may keep it for ever
+    label: str  # `c3` is the fourth of the cases' bundles, and `s0` the submissions' first
     manual: Sequence[ManualPage] = ()
     documents: Sequence[Sequence[Published]] = ()
 
@@ -67,6 +68,17 @@ def plan_bundles(
     published: Sequence[Published], manual: Sequence[ManualPage], version: str
 ) -> list[Bundle]:
     version += importlib.metadata.version("pagefind")
+    bundles = [Bundle(digest_of(repr((version, manual)))[:12], "", manual=manual)]
+    for kind in ("case", "submission"):
+        for number, documents in _deal([p for p in published if p.heading.kind == kind]):
+            label = f"{kind[0]}{number}"
+            marks = [[(entry.heading.digest, entry.status) for entry in d] for d in documents]
+            name = digest_of(repr((version, label, marks)))[:12]
+            bundles.append(Bundle(name, label, documents=documents))
+    return bundles
+
+
+def _deal(published: Sequence[Published]) -> list[tuple[int, list[list[Published]]]]:
     families = defaultdict(list)
     for entry in published:
         heading = entry.heading
@@ -74,15 +86,9 @@ def plan_bundles(
     count = min(_MAX_BUNDLES, 1 << (len(families) // _DOCUMENTS_PER_BUNDLE).bit_length())
     dealt = defaultdict(list)
     for (family, _, _), members in families.items():
-        for start in range(0, len(members), _MAX_VARIANTS):
-            dealt[zlib.crc32(family.encode()) % count].append(
-                members[start : start + _MAX_VARIANTS]
-            )
-    bundles = [Bundle(digest_of(repr((version, manual)))[:12], manual=manual)]
-    for _, documents in sorted(dealt.items()):
-        marks = [[(entry.heading.digest, entry.status) for entry in d] for d in documents]
-        bundles.append(Bundle(digest_of(repr((version, marks)))[:12], documents=documents))
-    return bundles
+        documents = (members[i : i + _MAX_VARIANTS] for i in range(0, len(members), _MAX_VARIANTS))
+        dealt[zlib.crc32(family.encode()) % count].extend(documents)
+    return sorted(dealt.items())
 
 
 def index_bundle(theme: Theme, site_dir: Path, bundle: Bundle) -> None:
@@ -96,6 +102,9 @@ def index_bundle(theme: Theme, site_dir: Path, bundle: Bundle) -> None:
         for number, stub in enumerate(_stubs(theme, site_dir, bundle)):
             Path(folder, f"{number}.html").write_bytes(stub.encode("utf-8", "replace"))
         command = [str(get_executable()), "--site", ".", "--output-path", str(draft.absolute())]
+        # A result's id starts with its language, so a private subtag tells the browser its bundle.
+        language = f"{theme.language}-x-{bundle.label}" if bundle.label else theme.language
+        command += ["--force-language", language.lower()]
         # Run among the stubs, where it finds no configuration file of the user's.
         done = subprocess.run(command, cwd=folder, capture_output=True, env=_pagefind_variables())
     if done.returncode:
@@ -119,6 +128,7 @@ def _stubs(theme: Theme, site_dir: Path, bundle: Bundle) -> Iterator[str]:
         texts = [*dict.fromkeys(t[:_MAX_TEXT] for f in fields for t in f if isinstance(t, str))]
         yield theme.render(
             "search-stub.html",
+            label=bundle.label,
             members=members,
             texts=texts,
             parts=_identifier_parts(" ".join(texts)),

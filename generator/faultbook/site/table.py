@@ -1,5 +1,6 @@
 """Every check against every implementation, laid out for the templates."""
 
+import itertools
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from faultbook.evidence.notation import show_question
 from faultbook.text import clip
 
 _MAX_VALUE = 20_000  # characters
+_MAX_PARTS = 2_000
 _MAX_ROWS = 1_000
 
 
@@ -91,5 +93,7 @@ def _same_check(by_role: dict[str, Observation], seen: Observation) -> bool:
 
 
 def _parts(value: values.Value, others: list[values.Value], tolerance: float) -> list[Part]:
-    parts = [part for part in marked(value, others, tolerance) if part.text][:2000]
-    return [Part(clip(part.text, _MAX_VALUE), part.kind) for part in parts]
+    parts = []
+    for kind, run in itertools.groupby(marked(value, others, tolerance), lambda part: part.kind):
+        parts.append(Part(clip("".join(part.text for part in run), _MAX_VALUE), kind))
+    return parts if len(parts) <= _MAX_PARTS else [*parts[:_MAX_PARTS], Part("…")]

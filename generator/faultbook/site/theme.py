@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
 
 from faultbook import text
 from faultbook.errors import FaultbookError
 from faultbook.evidence.model import STATUSES
 from faultbook.reports.tally import ISOLATION_WORDS
 from faultbook.site import prose, urls
-from faultbook.site.highlight import Line, reveal
+from faultbook.site.code_filters import CodeFilters
 from faultbook.site.shell import Shell
 from faultbook.site.table import state
 
@@ -35,8 +34,8 @@ class Theme:
     templates_digest: str
 
     def render(self, template: str, **context: Any) -> str:
-        environment = _environment(self.overrides, self.templates_digest)
         try:
+            environment = _environment(self.overrides, self.templates_digest)
             return environment.get_template(template).render(site=self, **context)
         except jinja2.TemplateError as error:
             if not self.overrides:
@@ -68,15 +67,12 @@ def _environment(overrides: str | None, _digest: str) -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=_printable,
     )
-
-    @functools.lru_cache(maxsize=2048)
-    def code_line(line: Line) -> Markup:
-        macros: Any = environment.get_template("tokens.html").module
-        return Markup(macros.tokens(reveal(line)))
-
+    code = CodeFilters(environment.get_template("tokens.html").module)
     environment.globals.update(urls=urls, STATUSES=STATUSES, ISOLATION_WORDS=ISOLATION_WORDS)
     environment.filters.update(
-        code_line=code_line,
+        code_line=code.code_line,
+        code_lines=code.code_lines,
+        diff_rows=code.diff_rows,
         code_spans=prose.code_spans,
         paragraphs=prose.paragraphs,
         markdown=prose.markdown,
@@ -87,6 +83,7 @@ def _environment(overrides: str | None, _digest: str) -> jinja2.Environment:
         count_of=text.count,
         day=_day,
         fact=_fact,
+        text_width=_text_width,
     )
     environment.tests["web_url"] = urls.is_web_url
     return environment
@@ -103,6 +100,11 @@ def _day(iso_date: str) -> str:
     except ValueError:
         return iso_date
     return f"{day.day} {day:%B %Y}"
+
+
+def _text_width(ascii_text: str) -> int:
+    """Near enough to its width in pixels, in a badge's 11-pixel Verdana."""
+    return sum(4 if c in "fijlrtI.-" else 10 if c in "mwMW" else 7 for c in ascii_text)
 
 
 def _fact(value: object) -> str:

@@ -6,7 +6,7 @@ export function revealAnchor() {
   for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) {
     fold.open = true;
   }
-  target.scrollIntoView({ block: target.closest(".fb-code") ? "center" : "start" });
+  target.scrollIntoView();
 }
 
 export function startAnchors() {

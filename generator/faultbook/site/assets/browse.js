@@ -55,18 +55,18 @@ export function startBrowse() {
       return results.clear("");
     }
     const query = q.value;
+    const narrow = category.value || status.value ? accepts : null;
     await results.run(async (show, isCurrent) => {
       const showAll = (found) => {
         if (!isCurrent()) return;
-        const isNarrowed = category.value || status.value;
-        const exact = found.exact.filter((hit) => !isNarrowed || accepts(cellOfHit(hit)));
+        const exact = found.exact.filter((hit) => !narrow || accepts(cellOfHit(hit)));
         const cells = [...found.cells, ...found.exact.map(cellOfHit)].filter(isCase);
         showCounts(category, cells.filter((cell) => allows(status, cell)));
         showCounts(status, cells.filter((cell) => allows(category, cell)));
         const matches = total(found.cells.filter(accepts)) + exact.length;
         return show({ ...found, exact }, verdict(query, found, matches, "case"));
       };
-      await showAll(await search(query, { accepts, onIds: showAll }));
+      await showAll(await search(query, { casesOnly: true, narrow, onIds: showAll }));
     });
   }
 
