@@ -19,6 +19,10 @@ FILE_NAME = "runs.sqlite"
 MAX_BYTES = 1024**3
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS runs (key BLOB PRIMARY KEY, used INTEGER, data BLOB)"
+_BYTES_IN_USE = (
+    "SELECT (page_count - freelist_count) * page_size"
+    " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _WEEK = 7 * 24 * 3600
 
@@ -69,14 +73,16 @@ class Cache:
     def trim(self, max_bytes: int = MAX_BYTES) -> None:
         """Past its size, drop the runs that have gone unused for longest."""
         with self._forgiving():
-            size = self.path.stat().st_size
-            if size > max_bytes:
-                with self._connect() as connection:
-                    [[rows]] = connection.execute("SELECT count(*) FROM runs")
-                    oldest = "SELECT rowid FROM runs ORDER BY used, rowid LIMIT ?"
-                    surplus = rows - int(rows * 0.75 * max_bytes / size)
-                    connection.execute(f"DELETE FROM runs WHERE rowid IN ({oldest})", (surplus,))
-                connection.execute("VACUUM")
+            if self.path.stat().st_size <= max_bytes:
+                return
+            with self._connect() as connection:
+                # Not the file's size, which stays as it was if the last VACUUM found no room.
+                [[size]] = connection.execute(_BYTES_IN_USE)
+                [[rows]] = connection.execute("SELECT count(*) FROM runs")
+                surplus = max(0, rows - int(rows * 0.75 * max_bytes / size))
+                oldest = "SELECT rowid FROM runs ORDER BY used, rowid LIMIT ?"
+                connection.execute(f"DELETE FROM runs WHERE rowid IN ({oldest})", (surplus,))
+            connection.execute("VACUUM")
 
     def merge(self, folder: Path) -> int:
         """Add the sound runs of another cache. Returns how many it held."""

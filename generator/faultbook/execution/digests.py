@@ -22,7 +22,12 @@ def tree_digest(roots: Iterable[str]) -> str:
 def _files(root: str) -> Iterator[str]:
     if os.path.isfile(root):
         yield root
-    for parent, folders, files in os.walk(root):
+    visited = set()
+    for parent, folders, files in os.walk(root, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
         folders[:] = sorted(name for name in folders if name not in ("__pycache__", ".git"))
         paths = (os.path.join(parent, name) for name in sorted(files) if name != ".DS_Store")
         yield from filter(os.path.isfile, paths)

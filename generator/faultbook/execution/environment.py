@@ -99,8 +99,10 @@ class Environment:
             "PYTHONHASHSEED": str(hash_seed),
         }
 
-    def locate(self, package: str) -> list[str]:
-        found: list[str] = _ask(self.interpreter.executable, self.paths, "locate", package)
+    def locate(self, packages: list[str]) -> dict[str, list[str]]:
+        """The files or folders from which each would be imported."""
+        python = self.interpreter.executable
+        found: dict[str, list[str]] = _ask(python, self.paths, "locate", *packages)
         return found
 
 

@@ -16,6 +16,7 @@ from faultbook.execution.broker import Broker
 from faultbook.execution.environment import LAUNCH, Environment
 from faultbook.execution.guest import layout
 from faultbook.execution.jobs import Job, Limit, Program
+from faultbook.execution.processes import wait_or_kill
 from faultbook.execution.watchdog import Watchdog, descendants
 from faultbook.execution.workspace import Ending, Workspace
 
@@ -52,7 +53,7 @@ class ForkServer:
         pid, listener = self._start()
         try:
             watchdog = Watchdog(self.workspace, timeout, self.environment.memory_mib)
-            broker = Broker(listener, pid, self.workspace.scratch) if listener else None
+            broker = None if listener is None else Broker(listener, pid, self.workspace.scratch)
             limit = self._watch(watchdog, broker)
             exit_code, cpu_seconds, kibibytes = self._receive(b"ended")[0]
         except BaseException:
@@ -60,7 +61,7 @@ class ForkServer:
                 os.killpg(pid, signal.SIGKILL)
             raise
         finally:
-            if listener:
+            if listener is not None:
                 os.close(listener)
         limit = limit or watchdog.judge(float(cpu_seconds), int(kibibytes) * 1024)
         ending = self.workspace.ending(int(exit_code), watchdog.elapsed, limit)
@@ -85,8 +86,8 @@ class ForkServer:
         except ConnectionError:
             message, fds = b"", []
         if not message.startswith(word):
-            said = self.log.read_bytes() + Path(self.workspace.path(layout.STDERR)).read_bytes()
-            cause = said.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
+            said = self.log.read_text(errors="replace") + self.workspace.read(layout.STDERR)
+            cause = said.strip().rpartition("\n")[2] or "it was killed"
             raise FaultbookError(f"the sandbox stopped working: {cause}")
         return message.split()[1:], fds
 
@@ -111,11 +112,7 @@ class ForkServer:
 
     def close(self) -> None:
         self.control.close()  # the server ends any run, and then itself
-        try:
-            self.process.wait(5)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
+        wait_or_kill(self.process)
         self.workspace.close()
 
 

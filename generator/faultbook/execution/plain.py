@@ -12,33 +12,65 @@ import psutil
 
 from faultbook.execution.environment import LAUNCH, Environment
 from faultbook.execution.guest import layout
+from faultbook.execution.guest.removal import remove
 from faultbook.execution.jobs import Job, Limit, Program
+from faultbook.execution.processes import APART, wait_or_kill
 from faultbook.execution.watchdog import Watchdog, descendants
-from faultbook.execution.workspace import Ending, Workspace
+from faultbook.execution.workspace import Ending, Workspace, temporary_folder
 
 
-def run_plainly(job: Job, environment: Environment, timeout: float, hash_seed: int) -> Ending:
-    with contextlib.closing(Workspace()) as workspace:
-        source = workspace.lay_out(job)
-        is_script = isinstance(job, Program) and not job.trace
-        arguments = [source] if is_script else [LAUNCH, "run", workspace.root]
-        watchdog = Watchdog(workspace, timeout, environment.memory_mib)
-        process = subprocess.Popen(
-            [environment.interpreter.executable, *arguments],
-            cwd=workspace.scratch,
-            env=environment.variables(workspace.scratch, workspace.path(layout.IMPORTS), hash_seed),
-            stdin=subprocess.DEVNULL,
-            stdout=workspace.outputs[layout.STDOUT],
-            stderr=workspace.outputs[layout.STDERR],
-            start_new_session=True,
+class PlainWay:
+    """Its runs share a janitor: a process that outlives us just long enough to tidy up."""
+
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment
+        self.folder = temporary_folder()
+        self.janitor = subprocess.Popen(
+            [sys.executable, "-E", "-s", "-S", LAUNCH, "tidy", self.folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            **APART,
         )
-        seen: set[psutil.Process] = set()
-        try:
-            _limit_cpu(process.pid, timeout)
-            limit = _watch(process, watchdog, seen)
-        finally:
-            _kill(process, seen)
-        return workspace.ending(process.returncode, watchdog.elapsed, limit)
+
+    def run(self, job: Job, timeout: float, hash_seed: int) -> Ending:
+        environment = self.environment
+        with contextlib.closing(Workspace(self.folder)) as workspace:
+            source = workspace.lay_out(job)
+            is_script = isinstance(job, Program) and not job.trace
+            arguments = [source] if is_script else [LAUNCH, "run", workspace.root]
+            import_log = workspace.path(layout.IMPORTS)
+            watchdog = Watchdog(workspace, timeout, environment.memory_mib)
+            seen: set[psutil.Process] = set()
+            process = subprocess.Popen(
+                [environment.interpreter.executable, *arguments],
+                cwd=workspace.scratch,
+                env=environment.variables(workspace.scratch, import_log, hash_seed),
+                stdin=subprocess.DEVNULL,
+                stdout=workspace.outputs[layout.STDOUT],
+                stderr=workspace.outputs[layout.STDERR],
+                **APART,
+            )
+            try:
+                self._tell_janitor(str(process.pid))
+                _limit_cpu(process.pid, timeout)
+                limit = _watch(process, watchdog, seen)
+            finally:
+                _kill(process, seen)
+                self._tell_janitor("")
+            return workspace.ending(process.returncode, watchdog.elapsed, limit or watchdog.judge())
+
+    def close(self) -> None:
+        assert self.janitor.stdin
+        self.janitor.stdin.close()
+        wait_or_kill(self.janitor)
+        remove(self.folder)
+
+    def _tell_janitor(self, line: str) -> None:
+        assert self.janitor.stdin
+        with contextlib.suppress(OSError):
+            self.janitor.stdin.write(f"{line}\n".encode())
 
 
 def _limit_cpu(pid: int, timeout: float) -> None:

@@ -21,6 +21,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
 from faultbook.errors import FaultbookError
+from faultbook.execution.processes import APART, wait_or_kill
 
 
 class Closable(Protocol):
@@ -108,12 +109,11 @@ class Pool(Generic[Context]):
 
 class _Worker:
     def __init__(self, make_context: Callable[[], Closable]) -> None:
-        # In a session of its own, so that Ctrl-C reaches only us and we end things in order.
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,
+            **APART,
         )
         assert self.process.stdin and self.process.stdout
         self.requests, self.replies = self.process.stdin, self.process.stdout
@@ -126,6 +126,8 @@ class _Worker:
             self.requests.flush()
             reply = pickle.load(self.replies)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
+            self.hang_up()
+            self.wait()
             raise WorkerDiedError("a worker process died") from error
         if isinstance(reply, Exception):
             raise reply
@@ -136,11 +138,7 @@ class _Worker:
             self.requests.close()
 
     def wait(self) -> None:
-        try:
-            self.process.wait(5)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
+        wait_or_kill(self.process)
         self.replies.close()
 
 

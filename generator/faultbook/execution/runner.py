@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from faultbook.execution.digests import tree_digest
 from faultbook.execution.environment import PACKAGE, Environment
 from faultbook.execution.guest import layout
 from faultbook.execution.jobs import Call, Job, Run
-from faultbook.execution.plain import run_plainly
+from faultbook.execution.plain import PlainWay
 from faultbook.execution.workspace import Ending
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _MAX_SERVERS = 8
 _MAX_PACKAGES = 300
+_PACKAGE_NAME = re.compile(r"[\w-]{1,100}")  # the run writes these, and they become arguments
 _SIGNALS_FROM_OUTSIDE = (-1, -2, -9, -15)
 _SHORTAGE = re.compile(
     "No space left on device|Disk quota exceeded|Too many open files in system"
@@ -37,6 +39,7 @@ class Runner:
         self.environment = environment
         self.cache = cache
         self.servers: dict[int, ForkServer] = {}
+        self.plain: PlainWay | None = None
         self.digests: dict[str, str] = {}
         # What the runs since the last `settle` depended on, or None if any was an accident.
         self.dependencies: dict[str, str] | None = {}
@@ -53,17 +56,17 @@ class Runner:
             return msgspec.structs.replace(saved.run, cached=True)
         ending = self._execute(job, timeout, hash_seed)
         run = self._to_run(ending, timeout)
-        names = {name for name in ending.outputs[layout.IMPORTS].split() if name.isidentifier()}
+        names = set(filter(_PACKAGE_NAME.fullmatch, ending.outputs[layout.IMPORTS].split()))
         if _is_accident(ending) or len(names) > _MAX_PACKAGES:
             self.dependencies = None
         else:
-            packages = {name: self._digest(name) for name in sorted(names)}
+            packages = self._digests(sorted(names))
             self._depend_on(packages)
             self.cache.put(Saved(key, run, packages))
         return run
 
     def still_holds(self, packages: dict[str, str]) -> bool:
-        return all(self._digest(name) == digest for name, digest in packages.items())
+        return self._digests(packages) == packages
 
     def settle(self) -> dict[str, str] | None:
         """Save the runs made for one record, and say which packages they depended on."""
@@ -73,19 +76,26 @@ class Runner:
         return dependencies
 
     def close(self) -> None:
-        while self.servers:
-            self.servers.popitem()[1].close()
+        self._end_helpers()
         if self.cache:
             self.cache.close()
+
+    def _end_helpers(self) -> None:
+        while self.servers:
+            self.servers.popitem()[1].close()
+        if plain := self.plain:
+            self.plain = None
+            plain.close()
 
     def _depend_on(self, packages: dict[str, str]) -> None:
         if self.dependencies is not None:
             self.dependencies |= packages
 
-    def _digest(self, package: str) -> str:
-        if package not in self.digests:
-            self.digests[package] = tree_digest(self.environment.locate(package))[:24]
-        return self.digests[package]
+    def _digests(self, packages: Collection[str]) -> dict[str, str]:
+        if unknown := [name for name in packages if name not in self.digests]:
+            for name, roots in self.environment.locate(unknown).items():
+                self.digests[name] = tree_digest(roots)[:24]
+        return {name: self.digests[name] for name in packages}
 
     def _key(self, job: Job, timeout: float, hash_seed: int) -> bytes:
         fields = msgspec.structs.asdict(job) | {"source": None, "timeout": float(timeout)}
@@ -93,15 +103,20 @@ class Runner:
             files = sorted(job.files.items())
             fields["files"] = {name: hashlib.sha256(data).hexdigest() for name, data in files}
         header = json.dumps([self.environment.identity, hash_seed, fields])
-        return hashlib.sha256(f"{header}\n{job.source}".encode()).digest()[:20]
+        text = f"{header}\n{job.source}".encode(errors="surrogatepass")
+        return hashlib.sha256(text).digest()[:20]
 
     def _execute(self, job: Job, timeout: float, hash_seed: int) -> Ending:
         try:
             if self.environment.isolation == "none":
-                return run_plainly(job, self.environment, timeout, hash_seed)
+                self.plain = self.plain or PlainWay(self.environment)
+                return self.plain.run(job, timeout, hash_seed)
             return self._server(hash_seed).run(job, timeout)
-        except OSError as error:
-            raise FaultbookError(f"a program could not be started: {error}") from error
+        except BaseException as error:
+            self._end_helpers()  # a server that was left halfway through a job cannot take another
+            if isinstance(error, OSError):
+                raise FaultbookError(f"a program could not be started: {error}") from error
+            raise
 
     def _server(self, hash_seed: int) -> "ForkServer":
         from faultbook.execution.forked import ForkServer  # it imports only on Linux

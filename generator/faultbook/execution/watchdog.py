@@ -1,6 +1,8 @@
 """Looking in on a run, for the limits that the kernel cannot count across its processes."""
 
 import contextlib
+import os
+import sys
 import time
 
 import psutil
@@ -19,6 +21,8 @@ class Watchdog:
         self.memory_mib = memory_mib
         self.started = time.monotonic()
         self.next_look = self.started + INTERVAL
+        # Kept after a process ends, since a parent that ignores SIGCHLD is never charged for it.
+        self.own_seconds: dict[int, float] = {}
 
     @property
     def elapsed(self) -> float:
@@ -33,26 +37,34 @@ class Watchdog:
         seconds, memory, threads = 0.0, 0, 0
         for process in processes:
             with contextlib.suppress(psutil.Error), process.oneshot():
-                seconds += sum(process.cpu_times()[:4])
+                times = process.cpu_times()
+                self.own_seconds[process.pid] = times.user + times.system
+                seconds += sum(times[:4])
                 memory += process.memory_info().rss
                 threads += process.num_threads()
-        if self.workspace.output_overflows():
-            return "output"
+        unnamed_bytes = 0
         if self.memory_mib is not None:
-            if memory > self.memory_mib * limits.MIB:
-                memory = sum(map(_own_share, processes))
             if threads > limits.THREADS:
                 return "threads"
-            if self.workspace.scratch_overflows():
-                return "disk"
-        if passed := self.judge(seconds, memory):
+            if memory > self.memory_mib * limits.MIB:
+                memory = sum(map(_own_share, processes))
+            unnamed_bytes = _unnamed_bytes(processes)
+        if passed := self.judge(seconds, memory, unnamed_bytes):
             return passed
         return "wall-clock" if self.elapsed > limits.wall_seconds(self.timeout) else None
 
-    def judge(self, cpu_seconds: float, memory_bytes: int) -> Limit | None:
-        if self.memory_mib is not None and memory_bytes > self.memory_mib * limits.MIB:
-            return "memory"
-        return "time" if cpu_seconds > self.timeout else None
+    def judge(
+        self, cpu_seconds: float = 0, memory_bytes: int = 0, unnamed_bytes: int = 0
+    ) -> Limit | None:
+        """Also asked when a run ends, so that passing a limit between two looks still counts."""
+        if self.workspace.output_overflows():
+            return "output"
+        if self.memory_mib is not None:
+            if self.workspace.scratch_overflows(unnamed_bytes):
+                return "disk"
+            if memory_bytes > self.memory_mib * limits.MIB:
+                return "memory"
+        return "time" if max(cpu_seconds, sum(self.own_seconds.values())) > self.timeout else None
 
 
 def descendants(pid: int, *, itself: bool) -> list[psutil.Process]:
@@ -63,10 +75,23 @@ def descendants(pid: int, *, itself: bool) -> list[psutil.Process]:
         return []
 
 
+def _unnamed_bytes(processes: list[psutil.Process]) -> int:
+    """The size of files that are open but in no folder, as `tempfile.TemporaryFile`'s are."""
+    sizes = {}
+    for process in processes:
+        with contextlib.suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:
+            for descriptor in descriptors:
+                with contextlib.suppress(OSError):
+                    if not (file := descriptor.stat()).st_nlink:
+                        sizes[file.st_ino] = file.st_size
+    return sum(sizes.values())
+
+
 def _own_share(process: psutil.Process) -> int:
     """Forks share most of their pages. Counting those once is slow, so it comes second."""
-    with contextlib.suppress(psutil.Error, AttributeError):
-        return int(process.memory_full_info().pss)
+    if sys.platform == "linux":
+        with contextlib.suppress(psutil.Error, AttributeError):
+            return int(process.memory_full_info().pss)
     with contextlib.suppress(psutil.Error):
         return process.memory_info().rss
     return 0

@@ -1,17 +1,16 @@
 """The temporary folder in which a job is laid out, and from which its output is read."""
 
-import contextlib
-import itertools
+import errno
 import json
 import os
 import shutil
-import stat
 import sys
 import tempfile
 from dataclasses import dataclass
 
 from faultbook.execution import limits
 from faultbook.execution.guest import layout
+from faultbook.execution.guest.removal import remove
 from faultbook.execution.jobs import Call, Job, Limit
 
 OUTPUTS = (layout.STDOUT, layout.STDERR, layout.ANSWER, layout.IMPORTS)
@@ -31,8 +30,8 @@ class Ending:
 
 
 class Workspace:
-    def __init__(self) -> None:
-        self.root = os.path.realpath(tempfile.mkdtemp(prefix="faultbook-", dir=_fast_folder()))
+    def __init__(self, within: str | None = None) -> None:
+        self.root = temporary_folder(within)
         self.folder = os.path.join(self.root, layout.RUN)
         self.scratch = self.path(layout.SCRATCH)
         # Held open, so that a run cannot swap one for a link to some other file.
@@ -62,15 +61,15 @@ class Workspace:
             os.mkdir(self.path(layout.CODE))
             source = os.path.join(self.path(layout.CODE), job.filename)
             request = {"kind": "program", "trace": job.trace}
-        _write(source, job.source.encode())
+        _write(source, job.source.encode(errors="surrogatepass"))
         _write(self.path(layout.JOB), json.dumps(request | {"path": source}).encode())
         return source
 
     def output_overflows(self) -> bool:
         return any(os.fstat(fd).st_size > limits.OUTPUT for fd in self.outputs.values())
 
-    def scratch_overflows(self) -> bool:
-        size = files = 0
+    def scratch_overflows(self, unnamed_bytes: int = 0) -> bool:
+        size, files = unnamed_bytes, 0
         folders = [self.scratch]
         while folders:
             try:
@@ -82,22 +81,21 @@ class Workspace:
                             return True
                         if entry.is_dir(follow_symlinks=False):
                             folders.append(entry.path)
-            except OSError:
-                continue  # the run is changing it as we look
-        return False
+            except OSError as error:  # most mean that the run is changing it as we look
+                if error.errno == errno.ENAMETOOLONG:
+                    return True
+        return size > limits.SCRATCH_SIZE
 
     def ending(self, exit_code: int, seconds: float, limit: Limit | None) -> Ending:
-        if limit is None and self.output_overflows():
-            limit = "output"
         return Ending(
             exit_code=-9 if limit else exit_code,
             elapsed_ms=round(seconds * 1000, 3),
             limit=limit,
-            outputs={name: self._read(name) for name in OUTPUTS},
+            outputs={name: self.read(name) for name in OUTPUTS},
             short_of_space=shutil.disk_usage(self.root).free < limits.OUTPUT,
         )
 
-    def _read(self, name: str) -> str:
+    def read(self, name: str) -> str:
         fd = self.outputs[name]
         size = min(os.fstat(fd).st_size, limits.OUTPUT)
         if not size:
@@ -117,11 +115,15 @@ class Workspace:
     def clear(self) -> None:
         while self.outputs:
             os.close(self.outputs.popitem()[1])
-        _remove(self.folder)
+        remove(self.folder)
 
     def close(self) -> None:
         self.clear()
-        _remove(self.root)
+        remove(self.root)
+
+
+def temporary_folder(within: str | None = None) -> str:
+    return os.path.realpath(tempfile.mkdtemp(prefix="faultbook-", dir=within or _fast_folder()))
 
 
 def _fast_folder() -> str | None:
@@ -139,36 +141,3 @@ def _fast_folder() -> str | None:
 def _write(path: str, content: bytes) -> None:
     with open(path, "wb") as file:
         file.write(content)
-
-
-def _remove(top: str) -> None:
-    """As `shutil.rmtree`, for folders that a run has locked, or nested without end."""
-    spare_names = itertools.count()
-    pending, emptied = [top], []
-    while pending:
-        folder = pending.pop()
-        emptied.append(folder)
-        with contextlib.suppress(OSError), os.scandir(folder) as scan:
-            for entry in list(scan):
-                if not entry.is_dir(follow_symlinks=False):
-                    _unlink(entry.path)
-                    continue
-                os.chmod(entry.path, stat.S_IRWXU)
-                path = entry.path
-                if len(path) > len(top) + 100:
-                    path = os.path.join(top, f".moved-{next(spare_names)}")
-                    os.rename(entry.path, path)
-                pending.append(path)
-    for folder in reversed(emptied):
-        with contextlib.suppress(OSError):
-            os.rmdir(folder)
-
-
-def _unlink(path: str) -> None:
-    try:
-        os.unlink(path)
-    except PermissionError:
-        if sys.platform != "win32":
-            raise
-        os.chmod(path, stat.S_IWRITE)  # Windows does not remove a read-only file
-        os.unlink(path)

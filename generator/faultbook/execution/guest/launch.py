@@ -1,9 +1,10 @@
 """The script that the records' interpreter is started with.
 
 launch.py describe          print what this interpreter and this kernel offer
-launch.py locate NAME       print where a package would be imported from
+launch.py locate NAME ...   print where each package would be imported from
 launch.py run FOLDER        run the job in a workspace
 launch.py serve FOLDER FD   fork a sandboxed child for each job in a workspace
+launch.py tidy FOLDER       end the plain way's last run, once standard input closes
 """
 
 import os
@@ -26,6 +27,11 @@ def main(command: str, *arguments: str) -> None:
         from faultbook.execution.guest import probe
 
         probe.report(command, *arguments)
+        return
+    if command == "tidy":
+        from faultbook.execution.guest import janitor
+
+        janitor.wait_and_tidy(*arguments)
         return
 
     from faultbook.execution.guest import job

@@ -8,7 +8,11 @@ import sys
 
 
 def report(command: str, *arguments: str) -> None:
-    print("\n" + json.dumps(describe() if command == "describe" else locate(*arguments)))
+    if command == "describe":
+        print("\n" + json.dumps(describe()))
+    else:
+        del sys.modules["faultbook"]
+        print("\n" + json.dumps({name: locate(name) for name in arguments}))
 
 
 def describe() -> dict[str, object]:
@@ -40,7 +44,6 @@ def locate(name: str) -> list[str]:
     """The files or folders of a top-level package. Finding it runs none of its code."""
     import importlib.util
 
-    del sys.modules["faultbook"]
     try:
         spec = importlib.util.find_spec(name)
     except (ImportError, ValueError):

@@ -2,32 +2,32 @@
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import builtins
 import contextlib
 import gc
-import marshal
+import itertools
 import os
-import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
-from opcode import opmap
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
-from faultbook.execution.guest import layout
+from faultbook.execution.guest import literals
 
 # With these a program could see the server's frames or heap, or a real shutdown's order.
-_PRYING = frozenset(
-    {"_getframe", "_current_frames", "f_back", "inspect", "stacklevel", "stack_info", "warn"}
-    | {"print_stack", "format_stack", "extract_stack", "walk_stack", "faulthandler"}
-    | {"modules", "orig_argv", "gc", "getrefcount", "__subclasses__", "__del__", "weakref"}
-    | {"settrace", "setprofile", "addaudithook"}
+_PRYING_NAMES = frozenset(
+    {"inspect", "warn", "faulthandler", "modules", "orig_argv", "gc", "weakref", "builtins"}
+    | {"print_stack", "format_stack", "extract_stack", "walk_stack", "_current_frames"}
+    | {"getrefcount", "__subclasses__", "settrace", "setprofile", "addaudithook"}
 )
-_ASSIGNMENT = re.compile(rb"([A-Za-z_]\w*) = (.*)")
-_PLACEHOLDER = "faultbook: a shared literal"
+# These count as keywords and in strings too.
+_PRYING_WORDS = (b"_getframe", b"f_back", b"stacklevel", b"stack_info", b"__del__")
+# The server has loaded these, so a program that forgets to import one would work by luck.
+_SUBMODULES = (("collections", "abc"), ("importlib", "machinery"), ("importlib", "util"))
 
 
 class Warm:
@@ -39,6 +39,7 @@ class Warm:
         self.literal_fd = literal_fd
         self.reset_depth = reset_depth
         self.flush_c = flush_c
+        self.module_count = len(sys.modules)
 
 
 def compile_exactly(source: bytes, path: str, warm: Warm) -> CodeType | None:
@@ -46,73 +47,22 @@ def compile_exactly(source: bytes, path: str, warm: Warm) -> CodeType | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error")
-            code = _compile_sharing(source, path, warm.literal_fd) or _compile(source, path)
+            code = literals.compile_quickly(source, path, warm.literal_fd)
+            code = code or compile(source, path, "exec", dont_inherit=True)
     except Exception:
         return None  # Python itself will print the error or the warning
     finally:
         os.close(warm.literal_fd)  # before any of the record's code runs
-    if warm.reset_depth is None or any(_PRYING.intersection(c.co_names) for c in _walk(code)):
-        return None
-    return code
+    return None if warm.reset_depth is None or _pries(source, code) else code
 
 
-def _compile(source: bytes, path: str, mode: str = "exec") -> CodeType:
-    code: CodeType = compile(source, path, mode, dont_inherit=True)
-    return code
-
-
-def _walk(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield from _walk(constant)
-
-
-def _compile_sharing(source: bytes, path: str, literal_fd: int) -> CodeType | None:
-    """Compile around one long `name = literal` line, which a record's programs have in common.
-
-    The line becomes `name = CONSTANT`, and the literal's value takes that constant's place.
-    """
-    line = layout.longest_line(source.decode()).encode()
-    assignment = _ASSIGNMENT.fullmatch(line)
-    before, found, after = source.partition(b"\n" + line + b"\n")
-    if not assignment or not found or before.endswith(b"\\") or b"\r" in source:
-        return None
-    if _PLACEHOLDER.encode() in source or re.match(rb"(.*\n)?[ \t\f]*#.*coding[:=]", source):
-        return None
-    try:
-        # `; pass` is a syntax error within brackets, so this is a statement that runs just once.
-        stand_in = b'\n%s = "%s"; pass\n' % (assignment[1], _PLACEHOLDER.encode())
-        code = _compile(before + stand_in + after, path)
-        if _PLACEHOLDER not in code.co_consts or any(map(_compares_identity, _walk(code))):
-            return None
-        literal = _literal(assignment[2], literal_fd)
-        if literal is None:
-            return None
-        value = eval(literal, {})
-    except Exception:
-        return None
-    constants = (value if type(c) is str and c == _PLACEHOLDER else c for c in code.co_consts)
-    return code.replace(co_consts=tuple(constants))
-
-
-def _compares_identity(code: CodeType) -> bool:
-    """Equal constants are one object only when they are compiled together."""
-    return opmap["IS_OP"] in code.co_code[::2] or bool({"id", "is_", "is_not"} & {*code.co_names})
-
-
-def _literal(text: bytes, fd: int) -> CodeType | None:
-    """The expression's code, if it names nothing and so can have no effect."""
-    with contextlib.suppress(EOFError, ValueError):
-        saved_text, saved = marshal.loads(os.pread(fd, os.fstat(fd).st_size, 0))
-        if saved_text == text and type(saved) is CodeType:
-            return saved
-    code = _compile(text, "<literal>", "eval")
-    # Marshalling can change the order in which a set's members come out.
-    if code.co_names or code.co_varnames or {CodeType, frozenset} & {*map(type, code.co_consts)}:
-        return None
-    os.pwrite(fd, marshal.dumps((text, code)), 0)
-    return code
+def _pries(source: bytes, code: CodeType) -> bool:
+    names = {name for part in literals.walk(code) for name in part.co_names}
+    return (
+        not _PRYING_NAMES.isdisjoint(names)
+        or any(word in source for word in _PRYING_WORDS)
+        or any(package in names and module in names for package, module in _SUBMODULES)
+    )
 
 
 def run_as_main(code: CodeType, path: str, warm: Warm | None) -> NoReturn:
@@ -124,20 +74,20 @@ def run_as_main(code: CodeType, path: str, warm: Warm | None) -> NoReturn:
     sys.modules["__main__"] = main
     program = FunctionType(code, vars(main))
     del main, code
-    status: int | None = 0
+    uncaught = None
     try:
         if warm and warm.reset_depth:
             warm.reset_depth()
         program()
-    except SystemExit as request:
-        status = _exit_status(request.code)
     except BaseException as error:
         uncaught = error
-        status = None
-    del program
-    if status is None:
-        status = _report(uncaught)
-        del uncaught
+    if isinstance(uncaught, SystemExit):
+        status = _exit_status(uncaught.code)
+    else:
+        status = 0 if uncaught is None else _report(uncaught)
+        for name in ("__file__", "__cached__"):  # as Python does, before threads and `atexit`
+            program.__globals__.pop(name, None)
+    del program, uncaught
     _shut_down(status, warm)
 
 
@@ -153,6 +103,7 @@ def _report(error: BaseException) -> int:
     """Print an uncaught exception without our own frame. Returns the exit status."""
     error.__traceback__ = error.__traceback__.tb_next if error.__traceback__ else None
     _flush()
+    sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
     try:
         sys.excepthook(type(error), error, error.__traceback__)
     except SystemExit as request:
@@ -168,6 +119,9 @@ def _report(error: BaseException) -> int:
 
 def _shut_down(status: int, warm: Warm | None) -> NoReturn:
     """The steps of Python's own shutdown that a program can notice. The rest is slow."""
+    if status >= 0 and (warm is None or not _flush() or _needs_real_shutdown(warm)):
+        gc.unfreeze()
+        sys.exit(status)
     try:
         if threading := sys.modules.get("threading"):
             threading._shutdown()
@@ -187,6 +141,14 @@ def _shut_down(status: int, warm: Warm | None) -> NoReturn:
             signal.raise_signal(-status)
     finally:
         os._exit(status)
+
+
+def _needs_real_shutdown(warm: Warm) -> bool:
+    """Whether anything but `__main__` may have a last word to say."""
+    if hasattr(sys, "last_value") or _thread._count() or sys.stdout is not sys.__stdout__:
+        return True
+    loaded = itertools.islice(reversed(sys.modules), max(0, len(sys.modules) - warm.module_count))
+    return any(name.partition(".")[0] not in sys.stdlib_module_names for name in loaded)
 
 
 def _flush() -> bool:

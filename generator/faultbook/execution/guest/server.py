@@ -19,9 +19,9 @@ from collections.abc import Callable
 from faultbook.execution.guest import layout
 from faultbook.execution.guest.kernel import LIBC, prctl
 from faultbook.execution.guest.program import Warm
+from faultbook.execution.guest.removal import remove
 from faultbook.execution.guest.sandbox import Sandbox
 
-_HOST = os.getppid()
 _SIGKILL = 9
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -46,7 +46,7 @@ def serve(workspace: str, control_fd: int) -> Warm:
                 warm.literal_fd = _enter(workspace, sandbox, control)
                 return warm
             control.send(_supervise(child, control))
-    _tidy_up(workspace)
+    remove(workspace)  # the host may have been killed
     os._exit(0)
 
 
@@ -111,10 +111,3 @@ def _depth_resetter() -> Callable[[], None] | None:
         fields[found[0]] = limit - 1  # returning from here gives one back
 
     return reset
-
-
-def _tidy_up(workspace: str) -> None:
-    if os.getppid() != _HOST:  # it was killed, and cannot tidy up
-        import shutil
-
-        shutil.rmtree(workspace, ignore_errors=True)

@@ -1,0 +1,21 @@
+"""Starting and ending our own helper processes, on every platform."""
+
+import subprocess
+import sys
+from typing import Any
+
+# In a group of its own, so that Ctrl-C reaches only the main process, which ends things in order.
+APART: dict[str, Any]
+if sys.platform == "win32":
+    APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    APART = {"start_new_session": True}
+
+
+def wait_or_kill(process: subprocess.Popen[bytes]) -> None:
+    """For a helper that has been told to end."""
+    try:
+        process.wait(5)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
