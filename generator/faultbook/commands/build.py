@@ -1,6 +1,5 @@
 import contextlib
 import logging
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -64,15 +63,14 @@ def _config_file(named: Path | None) -> str:
 @contextlib.contextmanager
 def _mkdocs(quiet: bool) -> Iterator[None]:
     """Log as the `mkdocs` command does, and fail as it does."""
-    from mkdocs.__main__ import ColorFormatter
     from mkdocs.exceptions import MkDocsException
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            click.echo(self.format(record), sys.stderr)
+            shared.say(self.format(record))
 
     handler = Handler(logging.ERROR if quiet else logging.INFO)
-    handler.setFormatter(ColorFormatter())
+    handler.setFormatter(logging.Formatter("%(levelname)-8s-  %(message)s"))
     logger = logging.getLogger("mkdocs")
     logger.addHandler(handler)
     # Warnings are still made when quiet, so that a strict build counts them.

@@ -1,0 +1,61 @@
+"""How fast records are checked and files graded, beside one fresh interpreter for each program.
+
+python -m tests.benchmarks.execution [RECORDS]
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.benchmarks import corpus
+from tests.benchmarks.measure import FAULTBOOK, measure
+from tests.helpers import ROOT
+
+
+def run(root, count, rounds=3):
+    # One variant of each family, so that no record gains from the literal of the one before.
+    corpus.write_casebook(root, count, variants=1)
+    programs = []
+    for record in corpus.records(count, variants=1):
+        for role, implementation in record["implementations"].items():
+            programs.append(root / f"{record['id']}-{role}.py")
+            programs[-1].write_text(implementation["source"])
+    check = [*FAULTBOOK, "check", "--no-cache", "--jobs"]
+    timings = [
+        (_fresh(programs), measure([*check, "1"], root).wall, measure([*check, "2"], root).wall)
+        for _ in range(rounds)
+    ]
+    fresh, one, two = map(statistics.median, zip(*timings, strict=True))
+    return {
+        "fresh interpreter, ms a program": 1000 * fresh / len(programs),
+        "check with one job, ms a program": 1000 * one / len(programs),
+        "one job, times as fast as fresh": fresh / one,
+        "two jobs, times as fast as one": one / two,
+        "files graded a second": _grading(root, count * 5),
+    }
+
+
+def _fresh(programs):
+    started = time.perf_counter()
+    for program in programs:
+        subprocess.run([sys.executable, program], capture_output=True)
+    return time.perf_counter() - started
+
+
+def _grading(root, count):
+    case = ROOT / "records" / "money" / "MONEY-1"
+    sources = [(case / name).read_text() for name in ("broken.py", "attempt.py", "fixed.py")]
+    (root / "class").mkdir()
+    for number in range(count):
+        (root / "class" / f"{number}.py").write_text(f"# {number}\n{sources[number % 3]}")
+    command = [*FAULTBOOK, "grade", case, "class", "--no-cache", "--format", "csv"]
+    return count / measure(command, root, exits=(1,)).wall
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        for name, figure in run(Path(folder), int((sys.argv[1:] or [400])[0])).items():
+            print(f"{name}: {figure:,.2f}")

@@ -1,0 +1,50 @@
+"""The time and memory of a command and of all that it starts."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+
+import psutil
+
+FAULTBOOK = [sys.executable, "-m", "faultbook"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall: float
+    cpu: float
+    peak_mb: float
+    output: str
+
+
+def measure(command, cwd, *, watch_memory=False, exits=(0,)):
+    before, started = os.times(), time.perf_counter()
+    environment = os.environ | {"NO_MKDOCS_2_WARNING": "1"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    samples, ended = [0], threading.Event()
+    with subprocess.Popen(command, cwd=cwd, env=environment, **pipes) as process:
+        if watch_memory:
+            threading.Thread(target=_watch, args=(process.pid, samples, ended)).start()
+        try:
+            output = process.communicate()[0]
+        finally:
+            ended.set()
+    wall, after = time.perf_counter() - started, os.times()
+    if process.returncode not in exits:
+        raise RuntimeError(f"{command} failed:\n{output[-2000:]}")
+    return Cost(wall, sum(after[2:4]) - sum(before[2:4]), max(samples) / 1e6, output)
+
+
+def _watch(pid, samples, ended):
+    while not ended.wait(0.2):
+        total = 0
+        with contextlib.suppress(psutil.Error):
+            root = psutil.Process(pid)
+            for process in (root, *root.children(recursive=True)):
+                with contextlib.suppress(psutil.Error):
+                    total += process.memory_info().rss
+        samples.append(total)

@@ -1,0 +1,64 @@
+import os
+from pathlib import Path
+from urllib.parse import urljoin
+
+import pytest
+
+from tests.browser.serving import chromium, find_chromium, serving
+from tests.helpers import ROOT
+from tests.showcase import build_showcase
+
+
+def lacking(advice):
+    if os.environ.get("CI") == "true":
+        pytest.fail(advice)
+    pytest.skip(advice)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not find_chromium():
+        lacking("needs Chromium: install it (`apt install chromium`), or set CHROMIUM to its path")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def axe():
+    path = Path(os.environ.get("AXE_CORE") or ROOT / "node_modules/axe-core/axe.min.js")
+    if not path.is_file():
+        lacking("needs axe: `npm install --no-save axe-core`, or set AXE_CORE to axe.min.js")
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The showcase, under a path prefix, with instant navigation and Netlify's headers."""
+    root = tmp_path_factory.mktemp("showcase")
+    with serving(root / "site", "/some/book/") as host:
+        build_showcase(root, host.url, features=["navigation.instant"])
+        yield host.url
+
+
+@pytest.fixture
+def visit(browser, site):
+    """Opens a page. Afterwards, none may have thrown, been hacked, or called another host."""
+    contexts, faults = [], []
+
+    def open_page(url="", *, width=1280, **options):
+        url = urljoin(site, url)
+        own = (urljoin(url, "/"), "blob:", "data:")
+        context = browser.new_context(viewport={"width": width, "height": 800}, **options)
+        contexts.append(context)
+        context.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        faults += [page.url for page in context.pages if page.evaluate("window.hacked")]
+        context.close()
+    assert faults == []

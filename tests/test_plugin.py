@@ -1,0 +1,168 @@
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+import urllib.request
+
+import psutil
+import pytest
+
+from tests.browser.serving import free_port
+from tests.helpers import BROKEN, SAMPLES, json_case, needs_samples, run_module
+
+
+def mkdocs(book, *arguments):
+    return run_module("mkdocs", *arguments, cwd=book.root)
+
+
+def navigation(page):
+    primary = page.partition("md-nav--primary")[2].partition("md-sidebar--secondary")[0]
+    return re.findall(r'<a href="([^"#]*)" class="md-nav__link', primary)
+
+
+def test_plain_mkdocs_builds_the_cases_and_adds_one_entry(book):
+    book.add(json_case())
+    assert mkdocs(book, "build", "--strict").returncode == 0
+    assert "Eighteen-year-olds" in book.page("cases/age-1")
+    assert navigation(book.page(".")).count("cases/") == 1
+
+
+@pytest.mark.parametrize("target", ["cases/", "cases/index.md"])
+def test_an_entry_of_the_users_is_kept(book, target):
+    book.configure({"nav": [{"Bugs": target}, "index.md"]})
+    book.build("--strict")
+    assert navigation(book.page(".")) == ["cases/", "."]
+
+
+def test_a_false_record_is_published_with_a_warning_but_fails_a_strict_build(book):
+    book.add(json_case(fixed=BROKEN))
+    assert "AGE-1: refuted: records/AGE-1.json: fixed fails check 2" in book.build().stderr
+    for done in (book.run("build", "--strict"), mkdocs(book, "build", "--strict", "--quiet")):
+        assert done.returncode == 1
+        assert "The strict build fails" in done.stderr
+
+
+def test_a_flood_of_bad_records_is_summed_up_and_hides_no_other(book):
+    book.write("records/flood.jsonl", "{}\n" * 300 + json.dumps(json_case()))
+    log = book.build().stderr
+    assert log.count("WARNING") == 21
+    assert "280 more records have problems" in log
+    assert (book.site / "cases/age-1/index.html").is_file()
+
+
+def test_a_record_that_shares_an_id_with_a_private_one_does_not_name_it(book):
+    book.add(json_case("A-1"))
+    book.add(json_case("a-1", visibility="private", title="Hush"), "0-hush.json")
+    book.build()
+    assert "another record has the same id" in book.page("cases/a-1")
+    assert "hush" not in book.page("cases/a-1").lower()
+
+
+@needs_samples
+def test_samples_saved_as_txt_build_strictly_with_a_notice_for_the_other_file(book):
+    for sample in SAMPLES.glob("FA-*.json"):
+        shutil.copy(sample, book.records / f"{sample.stem}.txt")
+    shutil.copy(SAMPLES / "graded-submission-page.txt", book.records)
+    log = book.build("--strict").stderr
+    assert "2 verified" in log
+    assert "graded-submission-page.txt: skipped" in log
+
+
+@pytest.mark.parametrize("name", ["cases.md", "cases/age-1.md", "categories/index.md"])
+def test_a_page_of_the_users_is_never_overwritten(book, name):
+    book.add(json_case())
+    book.write(f"docs/{name}", "# Mine\n")
+    done = book.run("build")
+    assert done.returncode == 1
+    assert f"{name}: Faultbook needs" in done.stderr
+
+
+def test_a_page_of_the_users_may_lie_among_ours(book):
+    book.write("docs/cases/guide.md", "# Mine\n")
+    book.build("--strict")
+    assert "Mine" in book.page("cases/guide")
+
+
+def test_a_link_to_a_case_that_is_not_public_fails_a_strict_build(book):
+    book.add(json_case("A-1", aliases=["B-1"]))
+    book.add(json_case("A-2", visibility="private"))
+    book.write("docs/deep/page.md", "[one](case:A-1#repair) [](case:B-1) [two](case:A-2)")
+    done = book.run("build", "--strict", "--quiet")
+    assert done.returncode == 1
+    assert "1 problem. The first: deep/page.md: links to `case:A-2`" in done.stderr
+    page = book.page("deep/page")
+    assert '<a href="../../cases/a-1/#repair">one</a> <a href="../../cases/b-1/">B-1</a>' in page
+
+
+def test_a_site_with_its_own_search_repository_and_templates(book):
+    book.add_folder()
+    override = (
+        '{% extends "base/case.html" %}{% block about %}<h2 id="ours">Ours</h2>{% endblock %}'
+    )
+    book.write("theme/faultbook/case.html", override)
+    config = {"repo_url": "https://github.com/team/book", "edit_uri": "edit/main/docs/"}
+    config["theme"] = {"name": "material", "custom_dir": "theme"}
+    config["plugins"] = ["search", {"faultbook": {"search": "cases", "strength": True}}]
+    book.configure(config | {"use_directory_urls": False})
+    book.build("--strict")
+    page = book.page("cases/age-2")
+    assert 'href="https://github.com/team/book/edit/main/records/AGE-2/case.yml"' in page
+    assert 'href="#ours" class="md-nav__link"' in page
+    assert re.search(r"The checks catch \d+ of \d+ small changes to the fix", page)
+    assert 'data-md-component="search"' in page
+    assert "data-fb-search" not in page
+    assert "faultbook" not in (book.site / "search/search_index.json").read_text().lower()
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ({"theme": "mkdocs"}, "needs Material"),
+        ({"plugins": [{"faultbook": {"records": "docs/bugs"}}]}, "lies within `docs_dir`"),
+        ({"plugins": [{"faultbook": {"timeuot": 1}}]}, "did you mean `timeout`?"),
+    ],
+)
+def test_a_wrong_configuration_is_explained(book, config, words):
+    book.configure(config)
+    done = mkdocs(book, "build")
+    assert done.returncode == 1
+    assert words in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def wait_for(url, words):
+    for _ in range(600):
+        with contextlib.suppress(OSError), urllib.request.urlopen(url, timeout=60) as response:
+            if words in (page := response.read().decode()):
+                return page
+        time.sleep(0.1)
+    pytest.fail(f"{url} never showed {words}")
+
+
+@pytest.mark.parametrize("module", ["mkdocs", "faultbook"])
+def test_serve_shows_an_edit_after_exactly_one_rebuild(book, tmp_path, module):
+    book.add(json_case())
+    address = f"127.0.0.1:{free_port()}"
+    command = [sys.executable, "-m", module, "serve", "--dev-addr", address]
+    temporary = dict.fromkeys(("TMPDIR", "TEMP"), str(tmp_path))
+    with (tmp_path / "log").open("w") as log:
+        server = psutil.Popen(
+            command,
+            cwd=book.root,
+            stderr=log,
+            stdout=subprocess.DEVNULL,
+            env=os.environ | temporary,
+        )
+    try:
+        assert "livereload" in wait_for(f"http://{address}/cases/age-1/", "Eighteen")
+        book.add(json_case(title="Reworded"))
+        wait_for(f"http://{address}/cases/age-1/", "Reworded")
+        time.sleep(1.5)  # the watcher looks twice a second, so a second rebuild would have begun
+    finally:
+        server.kill()
+        server.wait()
+    assert (tmp_path / "log").read_text().count("Building documentation...") == 2
