@@ -1,0 +1,130 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from faultbook.errors import FaultbookError
+from faultbook.records.writing import replacing
+from faultbook.scaffold.plugin_list import with_plugin
+from faultbook.scaffold.requirement import given_requirement, installed_requirement, is_local
+from faultbook.scaffold.templates import Files, case_files, template, write_absent
+from faultbook.settings import _CONFIG_NAMES, written_options
+from faultbook.work.options import Options
+
+_PUBLISHED = (
+    "Every case in {records} is published with its source code and the files beside it, "
+    "unless it says `visibility: private`."
+)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--source",
+    metavar="URL|PATH",
+    help="Where deploys get Faultbook: a git URL, a wheel or a checkout. "
+    "By default, where this copy came from.",
+)
+def init(folder: Path, source: str | None) -> None:
+    """Make a casebook, or add Faultbook to the MkDocs site in DIR."""
+    requirement = (
+        installed_requirement(folder) if source is None else given_requirement(source, folder)
+    )
+    config_file = next((folder / n for n in _CONFIG_NAMES if (folder / n).is_file()), None)
+    if config_file is None:
+        _make_casebook(folder, requirement or _ask_for_source(folder))
+    elif written_options(config_file) is None:
+        _add_to_site(config_file, requirement)
+    else:
+        click.echo(f"{config_file} already lists Faultbook, so nothing was changed.")
+        if source is not None:
+            _advise_installing("the site's requirements", requirement)
+
+
+def _make_casebook(folder: Path, requirement: str | None) -> None:
+    records, requirements = folder / Options.records, folder / "requirements.txt"
+    files = template("casebook", folder) | _example(records) | template("deployment", folder)
+    if requirement:
+        files[requirements] += f"{requirement}\n".encode()
+    if (folder / "docs" / "README.md").exists():  # MkDocs takes it for the home page
+        del files[folder / "docs" / "index.md"]
+    written = _write(files)
+    click.echo(f"\n{_PUBLISHED.format(records=records)}")
+    if requirement is None or requirements not in written:
+        _advise_installing(str(requirements), requirement)
+    elif is_local(requirement):
+        click.echo(
+            f"Before you deploy: {requirements} has `{requirement}`, which only this machine "
+            "can reach. Replace it with a git URL, or a wheel that you commit."
+        )
+    click.echo(f"Next, in {folder.resolve()}: `faultbook serve`, and `faultbook new ID`.")
+
+
+def _add_to_site(config_file: Path, requirement: str | None) -> None:
+    if not _uses_material(config_file):
+        raise FaultbookError(
+            f"{config_file}: theme: Faultbook needs Material, so nothing was changed; "
+            "set `theme: {name: material}` and run this again"
+        )
+    edit = with_plugin(config_file)
+    records = config_file.parent / Options.records
+    _write(_example(records))
+    with replacing(config_file) as file:
+        file.write(edit.content)
+    click.echo(f"Added `faultbook` to the plugins in {config_file}")
+    if edit.copied_from:
+        click.echo(
+            f"It now repeats the list in {edit.copied_from}, because MkDocs does not merge "
+            "inherited lists. Keep the two in step."
+        )
+    click.echo(f"\n{_PUBLISHED.format(records=records)}")
+    _advise_installing("the site's requirements", requirement)
+
+
+def _example(records: Path) -> Files:
+    has_records = records.is_dir() and any(records.glob("[!.]*"))
+    return {} if has_records else case_files("example", records / "EXAMPLE-1")
+
+
+def _write(files: Files) -> list[Path]:
+    written = write_absent(files)
+    for path in files:
+        click.echo(f"Wrote {path}" if path in written else f"Kept your {path}")
+    return written
+
+
+def _ask_for_source(folder: Path) -> str | None:
+    while sys.stdin is not None and sys.stdin.isatty():
+        question = "Where can deploys get Faultbook? A git URL or a wheel, or Enter to say later"
+        try:
+            answer = click.prompt(question, default="", show_default=False, err=True).strip()
+        except click.Abort:
+            if sys.stderr.isatty():
+                raise
+            return None  # Windows calls NUL a terminal
+        try:
+            return given_requirement(answer, folder) if answer else None
+        except FaultbookError as error:
+            click.echo(str(error).removeprefix("--source: "), err=True)
+    return None
+
+
+def _advise_installing(place: str, requirement: str | None) -> None:
+    line = requirement or "faultbook @ git+https://HOST/OWNER/REPOSITORY@COMMIT"
+    click.echo(f"Before you deploy: Faultbook is not on PyPI, so add its source to {place}:")
+    click.echo(f"    {line}")
+    if requirement and is_local(requirement):
+        click.echo("Only this machine can reach that. A host needs a git URL, or a wheel.")
+
+
+def _uses_material(config_file: Path) -> bool:
+    from mkdocs.config.defaults import MkDocsConfig
+    from mkdocs.utils.yaml import get_yaml_loader, yaml_load
+
+    with config_file.open("rb") as file:
+        config: Any = yaml_load(file, get_yaml_loader(config=MkDocsConfig(str(config_file))))
+    if not isinstance(config, dict):
+        raise FaultbookError(f"{config_file}: expected settings, such as `site_name: Casebook`")
+    theme = config.get("theme")
+    return bool((theme.get("name") if isinstance(theme, dict) else theme) == "material")

@@ -1,0 +1,48 @@
+import dataclasses
+from pathlib import Path
+
+import click
+
+from faultbook.commands import shared
+from faultbook.errors import FaultbookError
+from faultbook.progress import Progress
+from faultbook.records.folders import is_case_folder
+from faultbook.records.names import id_fault, is_clutter
+from faultbook.scaffold.templates import case_files, write_absent
+from faultbook.settings import find_config, load_options
+from faultbook.work.options import Options
+from faultbook.work.session import session
+
+
+@click.command()
+@click.argument("name", metavar="ID")
+@shared.config_option
+def new(name: str, config_file: Path | None) -> None:
+    """Start a case: a folder that passes `check`, for you to rewrite."""
+    if fault := id_fault(name):
+        raise FaultbookError(f"the id {name!r} {fault}")
+    if is_clutter(name) or is_case_folder([name]):
+        raise FaultbookError(f"the id {name!r} looks like a file's name, so it would not be read")
+    options = load_options(config_file or find_config())
+    if holder := _holder(name, options):
+        raise FaultbookError(f"the id {name!r} is taken, by {holder}")
+    folder = options.records / name
+    for path in write_absent(case_files("case", folder)):
+        click.echo(f"Wrote {path}")
+    click.echo(f"\nPut your bug in {folder}, and run `faultbook check {name}`.")
+
+
+def _holder(name: str, options: Options) -> str | None:
+    """The record with this id or alias, or whatever else has the name that the folder needs."""
+    if not options.records.is_dir():
+        return None
+    # Nothing is run, so the records' interpreter and sandbox need not be there.
+    options = dataclasses.replace(options, python=None, paths=(), sandbox="off", use_cache=False)
+    with session(options, Progress(shared.say)) as opened:
+        catalog = opened.casebook
+    if found := catalog.find(name):
+        return found.source.path
+    # A folder that cannot be read has no id yet, but will have its name.
+    unread = [Path(each.source.path) for each in catalog.listings if not each.heading.id]
+    paths = (*options.records.iterdir(), *unread)
+    return next((str(path) for path in paths if path.name.lower() == name.lower()), None)

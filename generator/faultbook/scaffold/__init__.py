@@ -1,0 +1,1 @@
+"""What `init` and `new` write. The folders here are templates."""

@@ -1,0 +1,19 @@
+site_name: Casebook
+site_url: !ENV [SITE_URL, ""]  # the deployment files set it
+
+theme:
+  name: material
+  font: false  # nothing is fetched from other sites
+  features:
+    - content.code.copy
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      toggle: {icon: material/weather-night, name: Switch to dark}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      toggle: {icon: material/weather-sunny, name: Switch to light}
+
+plugins:
+  - faultbook:
+      sandbox: !ENV [FAULTBOOK_SANDBOX, auto]  # the workflows set `required`

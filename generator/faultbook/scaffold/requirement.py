@@ -1,0 +1,62 @@
+"""The line that installs Faultbook. It names a source, since on PyPI the name is not ours."""
+
+import importlib.metadata
+import json
+import os
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from faultbook.errors import FaultbookError
+
+_ARCHIVES = (".whl", ".tar.gz", ".zip")
+_URL = re.compile(r"(git\+)?(https?|ssh|git|file)://\S+")
+_SCP_ADDRESS = re.compile(r"([\w.-]+@[\w.-]+):/?(\S+)")
+
+
+def installed_requirement(casebook: Path) -> str | None:
+    """From what the installer recorded (PEP 610), which it does not for an index."""
+    try:
+        origin = json.loads(
+            importlib.metadata.distribution("faultbook").read_text("direct_url.json") or ""
+        )
+        url = origin["url"]
+        if vcs := origin.get("vcs_info"):
+            url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    except (importlib.metadata.PackageNotFoundError, ValueError, LookupError, TypeError):
+        return None
+    if folder := origin.get("subdirectory"):
+        url += f"#subdirectory={quote(folder)}"
+    return _line(url, casebook)
+
+
+def given_requirement(source: str, casebook: Path) -> str:
+    """From a git URL, an archive's URL, or the path of an archive or a checkout."""
+    text = re.sub(r"^faultbook\s*@\s*", "", source.strip())
+    path = Path(os.path.expanduser(text))
+    is_archive = text.endswith(_ARCHIVES) and os.path.isfile(path)
+    if text and (is_archive or os.path.isfile(path / "pyproject.toml")):
+        return _line(path.resolve().as_uri(), casebook)
+    if address := _SCP_ADDRESS.fullmatch(text):
+        text = f"ssh://{address[1]}/{address[2]}"
+    if not _URL.fullmatch(text):
+        raise FaultbookError(
+            f"--source: {source!r} is not a URL, a wheel or a checkout of Faultbook; "
+            "give one such as git+https://HOST/OWNER/REPOSITORY"
+        )
+    is_plain = text.startswith(("git+", "file:")) or re.split("[?#]", text)[0].endswith(_ARCHIVES)
+    return _line(text if is_plain else f"git+{text}", casebook)
+
+
+def is_local(requirement: str) -> bool:
+    """Whether only this machine can follow it."""
+    return requirement.startswith(("faultbook @ file:", "git+file:"))
+
+
+def _line(url: str, casebook: Path) -> str:
+    """A source within the casebook travels with it, so it is named by a relative path."""
+    inside = f"{casebook.resolve().as_uri()}/"
+    if url.startswith(inside) and re.fullmatch(r"[\w./-]+", path := url.removeprefix(inside)):
+        return f"./{path}"
+    # Older pips refuse a name before a git URL that has no host.
+    return url if url.startswith("git+file:") else f"faultbook @ {url}"

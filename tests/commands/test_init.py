@@ -1,0 +1,125 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import faultbook, run_module
+
+SOURCE = "git+https://example.com/faultbook@v1"
+SITE = "site_name: Team  # ours\ntheme: {name: material}\n"
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def requirements(folder):
+    lines = (folder / "requirements.txt").read_text().splitlines()
+    return [line for line in lines if not line.startswith("#")]
+
+
+@pytest.fixture
+def unknown_source(tmp_path):
+    """The variables under which Faultbook looks as if an index had supplied it."""
+    metadata = tmp_path / "packages" / "faultbook-0.1.0.dist-info" / "METADATA"
+    metadata.parent.mkdir(parents=True)
+    metadata.write_text("Name: faultbook\nVersion: 0.1.0\n")
+    return {"PYTHONPATH": str(tmp_path / "packages")}
+
+
+def test_a_new_casebook_builds_with_plain_mkdocs(tmp_path):
+    done = faultbook("init", "new/café book", "--source", SOURCE, cwd=tmp_path)
+    book = tmp_path / "new" / "café book"
+    assert "published with its source" in done.stdout
+    assert "Before you deploy" not in done.stdout
+    assert requirements(book) == [f"faultbook @ {SOURCE}"]
+    built = run_module("mkdocs", "build", "--strict", cwd=book)
+    assert built.returncode == 0, built.stderr
+    assert "1 verified" in built.stderr
+
+
+def test_files_that_are_there_are_kept(tmp_path):
+    for name in ("requirements.txt", "netlify.toml", ".gitignore"):
+        (tmp_path / name).write_text("mine")
+    before = contents(tmp_path)
+    done = faultbook("init", ".", "--source", SOURCE, cwd=tmp_path)
+    assert before.items() < contents(tmp_path).items()
+    assert "Kept your netlify.toml" in done.stdout
+    assert f"requirements.txt:\n    faultbook @ {SOURCE}" in done.stdout
+
+
+def test_a_file_in_the_way_stops_it_before_it_writes(tmp_path):
+    (tmp_path / "records").write_text("mine")
+    done = faultbook("init", ".", cwd=tmp_path)
+    assert done.returncode == 2
+    assert done.stderr == "Error: records: is not a folder, so nothing was written\n"
+    assert os.listdir(tmp_path) == ["records"]
+
+
+def test_without_a_source_or_a_terminal_it_says_what_is_left(tmp_path, unknown_source):
+    done = faultbook("init", "book", cwd=tmp_path, env=unknown_source)
+    assert done.returncode == 0
+    assert "add its source to" in done.stdout
+    assert requirements(tmp_path / "book") == []
+    assert faultbook("check", cwd=tmp_path / "book").returncode == 0
+
+
+def test_at_a_terminal_it_asks_until_it_has_a_source(tmp_path, unknown_source):
+    keyboard, terminal = pytest.importorskip("pty", reason="Windows has no pty").openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
+        keys.write(f"faultbook\n{SOURCE}\n".encode())
+        done = subprocess.run(
+            [sys.executable, "-m", "faultbook", "init", tmp_path / "book"],
+            env=os.environ | unknown_source,
+            stdin=stdin,
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+    assert "'faultbook' is not a URL" in done.stderr
+    assert requirements(tmp_path / "book") == [f"faultbook @ {SOURCE}"]
+
+
+def test_an_existing_site_gets_the_plugin_and_no_deployment(book):
+    book.write("mkdocs.yml", SITE)
+    done = book.run("init", ".")
+    assert "published with its source" in done.stdout
+    assert sorted(os.listdir(book.root)) == ["docs", "mkdocs.yml", "records"]
+    assert (book.root / "mkdocs.yml").read_text().startswith(SITE)
+
+    before = contents(book.root)
+    assert "nothing was changed" in book.run("init", ".").stdout
+    assert contents(book.root) == before
+
+    book.build("--strict")
+    assert "Welcome to the casebook" in book.page("")
+    assert "have no page" in book.page("cases/example-1")
+    assert (book.site / "search" / "search_index.json").is_file()
+
+
+def test_a_site_with_records_gets_no_example(book):
+    book.write("mkdocs.yml", SITE)
+    book.add_folder("AGE-2")
+    assert book.run("init", ".").returncode == 0
+    assert os.listdir(book.records) == ["AGE-2"]
+
+
+@pytest.mark.parametrize(
+    ("config", "complaint"),
+    [
+        ("site_name: Team\n", "needs Material"),
+        ("site_name: Team\ntheme: readthedocs\n", "needs Material"),
+        (f"{SITE}plugins: !ENV [PLUGINS, []]\n", "cannot be edited safely"),
+        ("site_name: [\n", "line 2"),
+        ("- a list\n", "site_name"),
+    ],
+)
+def test_a_site_that_it_cannot_join_is_left_alone(book, config, complaint):
+    book.write("mkdocs.yml", config)
+    before = contents(book.root)
+    done = book.run("init", ".")
+    assert done.returncode == 2
+    assert done.stderr.startswith("Error: mkdocs.yml: ")
+    assert complaint in done.stderr
+    assert contents(book.root) == before
