@@ -1,0 +1,28 @@
+# Finds cases that have turned flaky, or that a new Python breaks.
+name: Weekly
+
+on:
+  schedule:
+    - cron: "17 5 * * 1"
+  workflow_dispatch:
+
+permissions: {}
+
+env:
+  FAULTBOOK_SANDBOX: required  # mkdocs.yml reads it
+
+jobs:
+  repeat:
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.x"
+          check-latest: true
+      - run: python -m pip install .
+      - run: faultbook check --no-cache --repeat 3 --format github

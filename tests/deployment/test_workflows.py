@@ -1,0 +1,92 @@
+import shlex
+import shutil
+
+import pytest
+from ruamel.yaml import YAML
+
+from faultbook.scaffold.templates import template
+from faultbook.settings import load_options
+from tests.deployment.environments import run
+from tests.helpers import ROOT, Casebook, faultbook, json_case
+
+WORKFLOWS = ROOT / ".github" / "workflows"
+
+
+def workflow(name):
+    return YAML(typ="safe").load(WORKFLOWS / name)
+
+
+def commands(job):
+    """The arguments of each of its `faultbook` steps."""
+    lines = (step.get("run", "") for step in job["steps"])
+    return [shlex.split(line)[1:] for line in lines if line.startswith("faultbook ")]
+
+
+def test_this_repository_deploys_by_the_templates():
+    """But for what it installs: itself."""
+    templates = template("deployment", ROOT)
+    del templates[ROOT / "requirements.txt"]
+    for path, content in templates.items():
+        expected = content.decode().replace("-r requirements.txt", ".")
+        assert path.read_text(encoding="utf-8").splitlines() == expected.splitlines(), path
+
+
+def test_workflows_pass_actionlint(casebook, tool):
+    actionlint = tool("actionlint", "`micromamba install -c conda-forge actionlint`")
+    files = [*WORKFLOWS.iterdir(), *(casebook / ".github" / "workflows").iterdir()]
+    assert run(actionlint, *files, cwd=ROOT).stdout == ""
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in WORKFLOWS.iterdir()))
+def test_a_job_that_runs_code_can_only_read(name):
+    assert "secrets." not in (WORKFLOWS / name).read_text()
+    assert workflow(name)["permissions"] == {}
+    for job in workflow(name)["jobs"].values():
+        if any("run" in step for step in job["steps"]):
+            assert set(job["permissions"].values()) == {"read"}
+            assert job["steps"][0]["with"] == {"persist-credentials": False}
+
+
+def test_a_pull_request_requires_the_sandbox_and_a_plain_run_does_not(casebook, monkeypatch):
+    configs = (ROOT / "mkdocs.yml", casebook / "mkdocs.yml")
+    [(variable, value)] = workflow("check.yml")["env"].items()
+    monkeypatch.delenv(variable, raising=False)
+    assert [load_options(config).sandbox for config in configs] == ["auto", "auto"]
+    monkeypatch.setenv(variable, value)
+    assert [load_options(config).sandbox for config in configs] == ["required", "required"]
+
+
+@pytest.mark.parametrize(("name", "job"), [("check.yml", "check"), ("weekly.yml", "repeat")])
+def test_a_false_record_is_annotated_and_summarised(name, job, casebook, tmp_path):
+    case, summary = casebook / "records" / "EXAMPLE-1", tmp_path / "summary.md"
+    shutil.copy(case / "attempt.py", case / "fixed.py")
+    [arguments] = commands(workflow(name)["jobs"][job])
+    done = faultbook(*arguments, cwd=casebook, env={"GITHUB_STEP_SUMMARY": str(summary)})
+    assert done.returncode == 1
+    assert "::error file=records/EXAMPLE-1/" in done.stdout.replace("\\", "/")
+    assert "refuted" in summary.read_text(encoding="utf-8")
+
+
+def test_the_build_after_the_shards_executes_nothing(tmp_path):
+    def checkout(name):
+        book = Casebook(tmp_path / name)
+        book.add_folder("AGE-2")
+        book.add(json_case("AGE-1"))
+        book.add(json_case("AGE-3", fixed="def solve(age):\n    return age > 17\n"))
+        return book
+
+    jobs = workflow("shards.yml")["jobs"]
+    [check], [merge, build] = commands(jobs["shard"]), commands(jobs["build"])
+    shards = jobs["shard"]["strategy"]["matrix"]["shard"]  # more than records, so one is empty
+    builder = checkout("build")
+    for shard in shards:
+        book = checkout(f"shard-{shard}")
+        done = book.run(*(word.replace("$SHARD", f"{shard}/{len(shards)}") for word in check))
+        assert done.returncode == 0, done.stderr
+        artifact = book.root / jobs["shard"]["steps"][-1]["with"]["path"]
+        builder.write(f"shards/shard-{shard}/{artifact.name}", artifact.read_bytes())
+
+    assert builder.run(*merge[:-1], *builder.root.glob(merge[-1])).returncode == 0
+    done = builder.run(*build)
+    assert done.returncode == 0, done.stderr
+    assert "3 verified (0 executed, 9 cached" in done.stderr
