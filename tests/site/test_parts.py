@@ -97,6 +97,11 @@ def test_markdown_gives_no_active_content(text):
         assert html.unescape(target).startswith(("http://", "#"))
 
 
+def test_a_gist_is_whole_sentences_without_markup():
+    text = "Use **one** [`Task`](https://a.example). It is shared. " + "And so on " * 30
+    assert prose.gist(text, is_markdown=True) == "Use one `Task`. It is shared."
+
+
 def test_markdown_links_to_a_case():
     assert 'href="../../cases/a-1/#repair"' in prose.markdown("[x](case:A-1#repair)")
 

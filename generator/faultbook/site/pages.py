@@ -47,7 +47,7 @@ def case_files(
         "case.html",
         urls.record_url(heading),
         f"{case.id}: {heading.title}",
-        gist(case.abstract or case.root_cause),
+        gist(case.abstract or case.root_cause, case.prose_format == "markdown"),
         **_shared(heading, case, evidence, near),
         code=code,
         source_hashes={role: text_hash(source) for role, source in case.sources.items()},

@@ -20,6 +20,7 @@ _FENCE_ATTRIBUTES = re.compile(r"(?m)^(`{3,}|~{3,}) *\{.*")  # they could set id
 # Python-Markdown is quadratic in some marks, so past these a stranger's text is shown plain.
 _MAX_MARKDOWN = 30_000
 _MAX_MARKS = 500
+_GIST = 220
 
 
 def code_spans(text: str) -> Iterable[tuple[str, str]]:
@@ -32,12 +33,20 @@ def paragraphs(text: str) -> list[str]:
     return re.split(r"\n\s*\n", legible(text).strip())
 
 
-def gist(text: str | None, length: int = 200) -> str:
-    """The first sentence or so, on one line."""
-    first = one_line(paragraphs((text or "")[:2000])[0])
-    end = re.search(r"(?<=.{30})[.!?](?= [A-Z`])", first)
-    first = clip(first[: end.end()] if end else first, length)
-    return first + "`" * (first.count("`") % 2 and first.endswith("…"))
+def gist(text: str | None, is_markdown: bool = False) -> str:
+    """As many whole sentences as a glance takes in, as plain text on one line."""
+    first = paragraphs((text or "")[:2000])[0]
+    if is_markdown and (converted := markdown(first)):
+        first = Markup(re.sub("</?code>", "`", converted)).striptags()
+    first = one_line(first)
+    if len(first) <= _GIST:
+        return first
+    ends = [end.end() for end in re.finditer(r"[.!?](?= [A-Z`])", first[:_GIST])]
+    return first[: ends[-1]] if ends else _closed(clip(first, _GIST))
+
+
+def _closed(text: str) -> str:
+    return text + "`" * (text.count("`") % 2)
 
 
 def markdown(text: str) -> Markup | None:
