@@ -20,6 +20,7 @@ theme:
 plugins:
   - faultbook:
       strength: true
+      sandbox: !ENV [FAULTBOOK_SANDBOX, auto]  # the workflows set `required`
 
 markdown_extensions:
   - pymdownx.superfences
