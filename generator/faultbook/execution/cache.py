@@ -23,6 +23,8 @@ _BYTES_IN_USE = (
     "SELECT (page_count - freelist_count) * page_size"
     " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
 )
+# SQLite's message may quote the damaged bytes, which Python then fails to decode.
+_FAILURES = (sqlite3.Error, OSError, UnicodeDecodeError)
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _WEEK = 7 * 24 * 3600
 
@@ -98,7 +100,7 @@ class Cache:
                 sound = (row for row in rows if _decode(row[0], row[2]))
                 insert = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?)"
                 return target.executemany(insert, sound).rowcount
-        except (sqlite3.Error, OSError) as error:
+        except _FAILURES as error:
             raise FaultbookError(f"{other}: cannot be merged: {error}") from error
 
     def create(self) -> None:
@@ -132,10 +134,11 @@ class Cache:
     def _forgiving(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except _FAILURES as error:
             self.failures += 1
             self._disconnect()
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in _DAMAGE or isinstance(error, UnicodeDecodeError):
                 for suffix in ("", "-wal", "-shm"):
                     with contextlib.suppress(OSError):
                         Path(f"{self.path}{suffix}").unlink()

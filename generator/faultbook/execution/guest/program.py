@@ -28,6 +28,7 @@ _PRYING_NAMES = frozenset(
 _PRYING_WORDS = (b"_getframe", b"f_back", b"stacklevel", b"stack_info", b"__del__")
 # The server has loaded these, so a program that forgets to import one would work by luck.
 _SUBMODULES = (("collections", "abc"), ("importlib", "machinery"), ("importlib", "util"))
+_INTERRUPTED = -2
 
 
 class Warm:
@@ -114,38 +115,31 @@ def _report(error: BaseException) -> int:
         sys.__excepthook__(type(second), second, second.__traceback__)
         print("\nOriginal exception was:", file=sys.stderr)
         sys.__excepthook__(type(error), error, error.__traceback__)
-    return -2 if type(error) is KeyboardInterrupt else 1
+    return _INTERRUPTED if type(error) is KeyboardInterrupt else 1
 
 
 def _shut_down(status: int, warm: Warm | None) -> NoReturn:
-    """The steps of Python's own shutdown that a program can notice. The rest is slow."""
-    if status >= 0 and (warm is None or not _flush() or _needs_real_shutdown(warm)):
+    """Python's own shutdown is slow in a fork, and most programs can notice only these steps."""
+    if status == _INTERRUPTED:
+        sys.excepthook = lambda *_: None  # it has been reported, and Python has its own way to die
+        raise KeyboardInterrupt
+    if warm is None or not _flush() or _needs_real_shutdown(warm):
         gc.unfreeze()
         sys.exit(status)
     try:
-        if threading := sys.modules.get("threading"):
-            threading._shutdown()
-        atexit._run_exitfuncs()
-        if not _flush():
-            status = 120
-        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
         sys.modules.pop("__main__", None)
         gc.collect()
         _flush()
-        if warm:
-            warm.flush_c()
-        if status < 0:
-            import signal
-
-            signal.signal(-status, signal.SIG_DFL)
-            signal.raise_signal(-status)
+        warm.flush_c()
     finally:
         os._exit(status)
 
 
 def _needs_real_shutdown(warm: Warm) -> bool:
     """Whether anything but `__main__` may have a last word to say."""
-    if hasattr(sys, "last_value") or _thread._count() or sys.stdout is not sys.__stdout__:
+    if _thread._count() or atexit._ncallbacks() or hasattr(sys, "last_value"):
+        return True
+    if sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__:
         return True
     loaded = itertools.islice(reversed(sys.modules), max(0, len(sys.modules) - warm.module_count))
     return any(name.partition(".")[0] not in sys.stdlib_module_names for name in loaded)
