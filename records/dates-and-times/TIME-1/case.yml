@@ -3,7 +3,7 @@ title: A night shift is paid an hour short when the clocks go back
 category: Dates and times
 abstract: From 22:00 to 06:00 is eight hours on most nights, nine on one and seven on another.
 contract: >-
-  Return the minutes that really passed between two local times in Central Europe. A time that
+  Return the whole minutes that really passed between two local times in Central Europe. A time that
   occurs twice means its first occurrence.
 root_cause: Subtracting naive datetimes compares two clock faces, and the clock moved in between.
 failed_approach: >-
@@ -31,3 +31,4 @@ checks:
   - {name: ends just before the jump, args: ["2025-03-29 22:00", "2025-03-30 01:59"], expected: 239}
   - {name: the minute of the jump, args: ["2025-03-30 01:59", "2025-03-30 03:00"], expected: 1}
   - {name: ends in the repeated hour, args: ["2025-10-25 22:00", "2025-10-26 02:30"], expected: 270}
+  - {name: a minute and a half, args: ["2025-01-11 22:00:00", "2025-01-11 22:01:30"], expected: 1}
