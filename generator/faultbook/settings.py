@@ -56,6 +56,8 @@ def written_options(config_file: Path) -> Any:
             config = yaml_load(file, get_yaml_loader(config=MkDocsConfig(str(config_file))))
     except (OSError, MkDocsException) as error:
         raise FaultbookError(f"{config_file}: {error}") from error
+    except TypeError as error:  # MkDocs takes for granted that it has read a mapping
+        raise FaultbookError(f"{config_file}: must hold keys such as `site_name:`") from error
     plugins = config.get("plugins") if isinstance(config, dict) else None
     for entry in plugins if isinstance(plugins, list) else [plugins]:
         if entry == "faultbook":
@@ -80,7 +82,7 @@ def _typed(written: Mapping[str, Any]) -> _Written:
     if not isinstance(written, Mapping):
         raise RecordError("expected options, such as `timeout: 5`")
     known = (*_Written.__struct_fields__, "enabled")  # MkDocs gives every plugin the last
-    for key in written.keys() - known:
+    for key in (key for key in written if key not in known):
         meant = nearest(str(key), known)
         raise RecordError(
             f"unknown option `{key}`" + (f"; did you mean `{meant}`?" if meant else "")

@@ -244,12 +244,19 @@ def _close(left: Value, right: Value, tolerance: float) -> bool:
 
 
 def _any_order(left: list[Value], right: list[Value], same: Callable[[Value, Value], bool]) -> bool:
-    if all(map(same, sorted(left, key=_order), sorted(right, key=_order))):
-        return True
-    if len(left) > _MAX_MATCHED:
-        return False
+    left, right = sorted(left, key=_order), sorted(right, key=_order)
+    in_order = list(map(same, left, right))
+    if all(in_order) or len(left) > _MAX_MATCHED:
+        return all(in_order)
     # A tolerance or a nested set can sort partners apart, so look for a perfect matching.
-    candidates = [[j for j, b in enumerate(right) if same(a, b)] for a in left]
+    # No pair is compared twice: that would double the work at each level of nesting.
+    candidates = []
+    for i, a in enumerate(left):
+        candidates.append(
+            [j for j, b in enumerate(right) if (in_order[i] if i == j else same(a, b))]
+        )
+        if not candidates[i]:
+            return False
     partner: dict[int, int] = {}
 
     def place(i: int, tried: set[int]) -> bool:

@@ -44,6 +44,9 @@ for command in (strength.strength, export.export, cache.cache, init.init, new.ne
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # Python could not spell a file's name with accents
+        command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, os.environ | {"PYTHONUTF8": "1"})
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe or a file gets UTF-8 whatever the locale; a terminal gets what it can show.

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -25,6 +26,8 @@ from faultbook.reports.text import text_report
 @shared.running_options
 def strength(targets: tuple[str, ...], report_format: str, minimum: float, **running: Any) -> None:
     """Make small changes to each fix, and report those that the checks do not notice."""
+    if math.isnan(minimum):  # it is within every range, and no score is below it
+        raise click.BadParameter("expected a number from 0 to 1", param_hint="--min")
     tally = Tally()
     weak: list[str] = []
 

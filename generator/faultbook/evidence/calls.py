@@ -76,8 +76,9 @@ def load_fault(run: Run) -> str | None:
         return None
     if passed := limit_passed(run):
         return f"could not be loaded: it {passed}"
-    line = re.findall(r'File "[\w-]+\.py", line (\d+)', run.stderr)
-    place = f" (line {line[0]})" if line else ""
+    frame = re.search(r'File "(?:[\w-]+\.py|<(setup|check)>)", line (\d{1,9})', run.stderr)
+    within = {"setup": " of `setup`", "check": " of a check's `call`"}
+    place = f" (line {frame[2]}{within.get(frame[1], '')})" if frame else ""
     return f"could not be loaded{place}{last_words(run) or ': it ' + exit_in_words(run)}"
 
 

@@ -39,28 +39,37 @@ def paired_calls(judged: Outcome, traced: Run) -> list[TracedCall | None]:
     """For each check, the one call that certainly gave its `actual`."""
     observations = judged.observations
     calls = _calls(traced) if (traced.stdout, traced.limit) == (judged.stdout, None) else []
+    guesses, is_witnessed = _guesses(calls, len(observations))
+    fitting = {
+        index: call
+        for index, call in guesses.items()
+        if _gave(call, observations[index]) or (is_witnessed and call.raised)
+    }
+    if not is_witnessed or len(fitting) < len(guesses):
+        # The harness may have sorted its checks, and then equal results could have changed places.
+        fitting = {i: call for i, call in fitting.items() if _is_unique(i, observations)}
+    return [
+        call if (call := fitting.get(index)) and _is_data([call.args, call.kwargs]) else None
+        for index in range(len(observations))
+    ]
+
+
+def _guesses(calls: list[TracedCall], checks: int) -> tuple[dict[int, TracedCall], bool]:
+    """Each check's call by their order, and whether the checks were seen to follow the calls."""
     at_position = defaultdict(list)
     for call in calls:
         at_position[call.position].append(call)
-    paired: list[TracedCall | None] = []
-    for index, seen in enumerate(observations):
-        candidates = at_position[index]
-        if len(candidates) != 1 or not (candidates[0].raised or _gave(candidates[0], seen)):
-            candidates = _by_value(calls, seen, observations)
-        is_certain = len(candidates) == 1 and _is_data([candidates[0].args, candidates[0].kwargs])
-        paired.append(candidates[0] if is_certain else None)
-    return paired
+    if len(calls) == checks and (None in at_position or len(at_position[0]) == checks > 1):
+        return dict(enumerate(calls)), False
+    return {i: at_position[i][0] for i in range(checks) if len(at_position[i]) == 1}, True
 
 
-def _by_value(
-    calls: list[TracedCall], seen: Observation, observations: list[Observation]
-) -> list[TracedCall]:
-    """Where the order proves nothing, a result that only one call and one check have does."""
-    if not len(calls) == len(observations) <= _MAX_UNORDERED:
-        return []
-    if sum(values.equal(other.actual, seen.actual) for other in observations) != 1:
-        return []
-    return [call for call in calls if _gave(call, seen)]
+def _is_unique(index: int, observations: list[Observation]) -> bool:
+    actual = observations[index].actual
+    return (
+        len(observations) <= _MAX_UNORDERED
+        and sum(values.equal(other.actual, actual) for other in observations) == 1
+    )
 
 
 def _gave(call: TracedCall, seen: Observation) -> bool:
@@ -71,7 +80,7 @@ def _gave(call: TracedCall, seen: Observation) -> bool:
             return True
         printed = json.loads(json.dumps(values.decode(call.result), default=str))
         return values.equal(values.encode(printed), seen.actual)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         return False
 
 

@@ -94,16 +94,18 @@ def _solution(tree: ast.Module, harnessed_entry: str | None) -> list[ast.stmt]:
         ]
     solution = solution_of(tree, harnessed_entry)
     # What the harness reads too, such as the number of the variant, is the harness's.
-    theirs = set[str]().union(*(names_needed(s) for s in tree.body if s not in solution))
+    theirs = set[str]().union(*map(names_needed, set(tree.body).difference(solution)))
     theirs.discard(harnessed_entry.partition(".")[0])
     return [statement for statement in solution if not names_bound(statement) & theirs]
 
 
 def _nodes(statement: ast.stmt) -> Iterator[ast.AST]:
-    """All but annotations, which do nothing, and f-strings, whose positions vary by version."""
+    """All but prints and annotations, which no check sees, and f-strings, whose positions vary."""
     pending: list[ast.AST] = [statement]
     while pending:
         node = pending.pop()
+        if _is_print(node):
+            continue
         yield node
         if not isinstance(node, ast.JoinedStr):
             inert = (getattr(node, "annotation", None), getattr(node, "returns", None))
@@ -137,6 +139,13 @@ def _edits(node: ast.AST, lines: list[bytes]) -> Iterator[_Edit]:
             yield from _replace(node, "pass")
     if isinstance(node, _DROPPABLE) and not _does_nothing(node):
         yield from _replace(node, "pass")
+
+
+def _is_print(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(ast.Call(ast.Name("print"))):
+            return True
+    return False
 
 
 def _does_nothing(statement: ast.stmt) -> bool:

@@ -6,8 +6,9 @@ from typing import Any
 
 from faultbook.evidence.model import Evidence, Outcome
 from faultbook.evidence.programs import printed_report
+from faultbook.evidence.verdicts import saved_positions
 from faultbook.records.hashes import record_hash, text_hash
-from faultbook.records.model import Case, Record
+from faultbook.records.model import Case, Record, Submission
 
 
 def sealed(record: Record, raw: dict[str, Any], evidence: Evidence) -> dict[str, Any]:
@@ -17,7 +18,7 @@ def sealed(record: Record, raw: dict[str, Any], evidence: Evidence) -> dict[str,
         return raw | {"sha256": record_hash(raw)}
     raw["provenance"] = (raw.get("provenance") or {}) | {"sourceSha256": text_hash(record.source)}
     if outcome := evidence.outcomes.get("submission"):
-        raw["checks"] = _saved_checks(raw.get("checks", []), outcome, own=record.case is None)
+        raw["checks"] = _saved_checks(record, raw.get("checks", []), outcome)
     return raw
 
 
@@ -54,13 +55,14 @@ def _stored_run(outcome: Outcome, *, is_program: bool) -> dict[str, Any]:
 
 
 def _saved_checks(
-    saved: list[dict[str, Any]], outcome: Outcome, *, own: bool
+    submission: Submission, saved: list[dict[str, Any]], outcome: Outcome
 ) -> list[dict[str, Any]]:
-    names = [seen.check for seen in outcome.observations]
-    if not own and [check.get("name") for check in saved] != names:
-        saved = [{"name": name} for name in names]
-    pairs = zip(saved, outcome.observations, strict=True)
-    return [check | {"passed": seen.passed} for check, seen in pairs]
+    """One for each check that was run. Those that were saved before keep all that they held."""
+    kept = dict(zip(saved_positions(submission.checks, outcome), saved, strict=True))
+    return [
+        kept.get(index, {"name": seen.check}) | {"passed": seen.passed}
+        for index, seen in enumerate(outcome.observations)
+    ]
 
 
 def _text(data: Any) -> str:

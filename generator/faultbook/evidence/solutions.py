@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from collections import defaultdict
 
 from faultbook.records.validation import source_lines
 
@@ -21,11 +22,17 @@ def parse(source: str) -> ast.Module | None:
 
 def solution_of(tree: ast.Module, entry: str) -> list[ast.stmt]:
     """The top-level statements that define the entry function and all that it names."""
-    needed = {entry.partition(".")[0]}
-    chosen: dict[ast.stmt, None] = {}
-    while fresh := [s for s in tree.body if s not in chosen and names_bound(s) & needed]:
-        chosen |= dict.fromkeys(fresh)
-        needed = needed.union(*map(names_needed, fresh))
+    binders = defaultdict(list)
+    for statement in tree.body:
+        for name in names_bound(statement):
+            binders[name].append(statement)
+    needed = [entry.partition(".")[0]]
+    chosen = set()
+    while needed:
+        for statement in binders.pop(needed.pop(), ()):
+            if statement not in chosen:
+                chosen.add(statement)
+                needed += names_needed(statement)
     return [statement for statement in tree.body if statement in chosen]
 
 

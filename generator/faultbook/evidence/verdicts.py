@@ -103,12 +103,16 @@ def _false_story(outcomes: Mapping[str, Outcome]) -> Iterator[str]:
 def _drift(case: Case, outcomes: Mapping[str, Outcome]) -> Iterator[str]:
     for role, outcome in outcomes.items():
         if stored := getattr(case.verification, role, None):
-            found = _drift_of(stored, outcome, is_encoded=isinstance(case.checks, list))
+            is_encoded = isinstance(case.checks, list)
+            found = list(_drift_of(stored, outcome, is_encoded=is_encoded))
+            if not found and not is_encoded and stored.stdout not in (None, outcome.stdout):
+                printed = StoredRun(observations=_printed(stored.stdout))
+                found = [f"in `stdout`, {m}" for m in _drift_of(printed, outcome, is_encoded=False)]
             yield from (f"{role}: {message}" for message in found)
 
 
 def _drift_of(stored: StoredRun, outcome: Outcome, *, is_encoded: bool) -> Iterator[str]:
-    saved = stored.observations if stored.observations is not None else _printed(stored.stdout)
+    saved = stored.observations
     if saved is not None and len(saved) != len(outcome.observations):
         yield f"{count(len(saved), 'check')} stored, but {len(outcome.observations)} seen"
         return

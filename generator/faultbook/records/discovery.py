@@ -1,5 +1,6 @@
 """Which files and folders hold records."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -31,8 +32,9 @@ class Source(NamedTuple):
 def discover(paths: Iterable[str], notify: Notify) -> list[Source]:
     """The sources at or below these paths, each once, in a stable order."""
     found: dict[str, Source] = {}
+    has_case_file = functools.cache(_has_case_file)
     for named in paths:
-        path = _enclosing_case(named) or named
+        path = named if os.path.isdir(named) else _enclosing_case(named, has_case_file) or named
         # The same source may be named twice, through a link or in another spelling.
         real = os.path.realpath(path)
         if os.path.isdir(path):
@@ -43,15 +45,21 @@ def discover(paths: Iterable[str], notify: Notify) -> list[Source]:
     return list(found.values())
 
 
-def _enclosing_case(path: str) -> str | None:
+def _enclosing_case(file: str, has_case_file: Callable[[str], bool]) -> str | None:
     """A commit hook names the files that changed: any file of a case stands for the case."""
-    folder = path if os.path.isdir(path) else os.path.dirname(path)
-    while True:
-        if any(os.path.isfile(os.path.join(folder, name)) for name in CASE_FILES):
-            return folder or "."
-        if folder == os.path.dirname(folder):
+    folder = os.path.dirname(file)
+    while not has_case_file(folder or "."):
+        if folder == os.path.dirname(folder) or os.path.basename(folder) == "..":
             return None
         folder = os.path.dirname(folder)
+    return folder or "."
+
+
+def _has_case_file(folder: str) -> bool:
+    try:
+        return any(name.lower() in CASE_FILES for name in os.listdir(folder))
+    except OSError:
+        return False
 
 
 def _walk(folder: str, root: str, notify: Notify, in_case: bool = False) -> Iterator[Source]:

@@ -13,11 +13,11 @@ import msgspec
 from faultbook.records import limits
 from faultbook.records.decoding import decode_legacy, decode_text
 from faultbook.records.discovery import Notify, Source
-from faultbook.records.json_text import syntax_error
+from faultbook.records.json_text import TOO_LARGE, syntax_error
 from faultbook.records.problems import Problem, RecordError
 
 _SPACE = re.compile(r"[ \t\n]*")
-_TOO_LARGE = f"is larger than the limit of {limits.RECORD_SIZE // limits.MIB} MiB for a record"
+_BOMB = "unpacks past the limit, as a gzip bomb does; the rest is not read"
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -37,7 +37,7 @@ def entries_of(source: Source, notify: Notify) -> Iterator[Entry]:
         yield Entry(source.path)
     else:
         try:
-            yield from _read(source, notify)
+            yield from _few_scraps(_read(source, notify))
         except RecordError as error:
             yield Entry(source.path, problem=error.problem)
         except (OSError, EOFError, zlib.error, UnicodeError) as error:
@@ -45,35 +45,55 @@ def entries_of(source: Source, notify: Notify) -> Iterator[Entry]:
             yield Entry(source.path, problem=Problem(f"cannot be read: {cause}"))
 
 
+def _few_scraps(entries: Iterator[Entry]) -> Iterator[Entry]:
+    """A few kilobytes of gzip can hold millions of scraps, each of which would be reported."""
+    scraps = 0
+    for entry in entries:
+        scraps += len(entry.text or "") < limits.SCRAP_SIZE
+        if scraps > limits.SCRAPS:
+            cause = f"passes the limit of {limits.SCRAPS:,} entries that cannot be records"
+            raise RecordError(f"{cause}; the rest is not read", line=entry.line)
+        yield entry
+
+
 def _read(source: Source, notify: Notify) -> Iterator[Entry]:
     with open(source.path, "rb") as file:
         # Browsers unpack downloads without renaming them, so the content decides.
-        packed = file.peek(2).startswith(b"\x1f\x8b")
+        packed = file if file.peek(2).startswith(b"\x1f\x8b") else None
         stream: io.BufferedReader | gzip.GzipFile = gzip.GzipFile(fileobj=file) if packed else file
-        if source.format == "jsonl" and not _is_pretty_printed(stream.peek(64)):
-            yield from _lines(source.path, stream, file if packed else None)
+        if source.format == "jsonl" and not stream.peek(1):
+            notify(f"{source.path}: skipped, because it is empty")  # as an export's part may be
+        elif source.format == "jsonl" and not _is_pretty_printed(stream.peek(64)):
+            yield from _lines(source.path, stream, packed)
         elif source.format == "txt":
             try:
-                yield from _whole_txt(source.path, _read_whole(stream))
+                yield from _whole_txt(source.path, _read_whole(stream, packed))
             except RecordError as error:
                 place = f"line {error.line} " if error.line else "it "
                 notify(f"{source.path}: skipped, because it holds no records ({place}{error})")
         else:
-            yield from _whole(source, _read_whole(stream))
+            yield from _whole(source, _read_whole(stream, packed))
 
 
 def _is_pretty_printed(head: bytes) -> bool:
-    return re.match(rb"(\xef\xbb\xbf)?\s*(\[\s*(\{|$)|\{\r?\n[ \t]+\")", head) is not None
+    text = head[:64].decode(json.detect_encoding(head[:4]), "replace")
+    return re.match(r'\s*(\[\s*(\{|$)|\{\r?\n[ \t]+")', text) is not None
 
 
-def _read_whole(stream: io.BufferedIOBase) -> str:
-    chunks = []
+def _is_bomb(unpacked: int, packed: IO[bytes] | None) -> bool:
+    return packed is not None and unpacked > limits.RECORD_SIZE + limits.GZIP_RATIO * packed.tell()
+
+
+def _read_whole(stream: io.BufferedIOBase, packed: IO[bytes] | None) -> str:
+    data = bytearray()
     while chunk := stream.read(limits.MIB // 4):
-        chunks.append(chunk)
-        if len(chunks) * (limits.MIB // 4) > limits.LIST_FILE_SIZE:
+        data += chunk
+        if _is_bomb(len(data), packed):
+            raise RecordError(_BOMB)
+        if len(data) > limits.LIST_FILE_SIZE:
             size = limits.LIST_FILE_SIZE // limits.MIB
             raise RecordError(f"is larger than the limit of {size} MiB; use .jsonl, which has none")
-    return decode_text(b"".join(chunks))
+    return decode_text(bytes(data))
 
 
 def _whole(source: Source, text: str) -> Iterator[Entry]:
@@ -83,7 +103,7 @@ def _whole(source: Source, text: str) -> Iterator[Entry]:
     if source.format == "jsonl" or body.startswith("["):
         yield from _split(source.path, text)
     elif len(body) > limits.RECORD_SIZE:
-        raise RecordError(_TOO_LARGE)
+        raise RecordError(TOO_LARGE)
     else:
         yield Entry(source.path, text, span=(0, len(text.rstrip())))
 
@@ -91,7 +111,7 @@ def _whole(source: Source, text: str) -> Iterator[Entry]:
 def _whole_txt(path: str, text: str) -> list[Entry]:
     if not text.lstrip().startswith(("{", "[")):
         raise RecordError("is not JSON")
-    found = list(_split(path, text))
+    found = list(_few_scraps(_split(path, text)))
     return found if len(found) != 1 else list(_whole(Source(path, "json"), text))
 
 
@@ -102,7 +122,7 @@ def _split(path: str, text: str) -> Iterator[Entry]:
             line += text.count("\n", counted, start)
             counted = start
             if end - start > limits.RECORD_SIZE:
-                yield Entry(path, line=line, problem=Problem(_TOO_LARGE, line))
+                yield Entry(path, line=line, problem=Problem(TOO_LARGE, line))
             else:
                 yield Entry(path, text[start:end], line, (start, end))
     except (ValueError, RecursionError) as error:
@@ -135,21 +155,17 @@ def _lines(
     path: str, stream: io.BufferedReader | gzip.GzipFile, packed: IO[bytes] | None
 ) -> Iterator[Entry]:
     encoding = json.detect_encoding(stream.peek(4)[:4])
-    size = number = short_lines = 0
+    size = number = blanks = 0
     with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as reader:
         while line := reader.readline(limits.RECORD_SIZE + 1):
             number += 1
             size += len(line)
-            short_lines = short_lines + 1 if len(line) < limits.SHORT_LINE else 0
+            blanks = blanks + 1 if line.isspace() else 0
             if len(line) > limits.RECORD_SIZE:
-                raise RecordError(f"{_TOO_LARGE}; the rest of the file is not read", line=number)
-            if packed and (
-                short_lines > limits.SHORT_LINES_IN_A_ROW
-                or size > limits.RECORD_SIZE + limits.GZIP_RATIO * packed.tell()
-            ):
-                message = "unpacks past the limit, as a gzip bomb does; the rest is not read"
-                raise RecordError(message, line=number)
-            if not line.isspace():
+                raise RecordError(f"{TOO_LARGE}; the rest of the file is not read", line=number)
+            if _is_bomb(size, packed) or (packed and blanks > limits.BLANK_LINES_IN_A_ROW):
+                raise RecordError(_BOMB, line=number)
+            if not blanks:
                 yield _line_entry(path, line, number)
 
 

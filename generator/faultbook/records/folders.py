@@ -13,7 +13,7 @@ from faultbook.records import limits
 from faultbook.records.decoding import decode_source, decode_text, read_bytes
 from faultbook.records.json_text import TOO_DEEP, is_too_deep
 from faultbook.records.model import ROLES, CaseFile, Check, Record
-from faultbook.records.names import is_clutter
+from faultbook.records.names import id_fault, is_clutter
 from faultbook.records.problems import Field, RecordError
 from faultbook.records.validation import convert, nearest, to_record
 from faultbook.records.yaml_text import parse_yaml
@@ -22,7 +22,7 @@ from faultbook.text import clip
 CASE_FILES = ("case.yml", "case.yaml")
 
 _NOT_TEXT = {"checks", "variant", "timeout", "provenance", "visibility", "withdrawn"}
-_CODING = re.compile(r"\A(.*\n)?[ \t]*#.*coding[:=]")
+_CODING = re.compile(r"\A(.*\n)?[ \t]*#.*coding[:=](?![ \t]*(?i:utf-?8))")
 
 
 def is_case_folder(names: list[str]) -> bool:
@@ -60,7 +60,9 @@ def read_folder(folder: Path) -> tuple[Record, dict[str, Any]]:
             raise RecordError(f"passes the limit of {limits.CASE_FILE_SIZE // limits.MIB} MiB")
         data, found_lines = parse_yaml(decode_text(case_text), _is_text)
         lines.update(found_lines)
-        raw = {"id": folder.absolute().resolve().name} | _as_json(data)
+        raw = {"id": folder.resolve().name} | _as_json(data)
+        if data.get("id") is None and (fault := id_fault(raw["id"])):
+            raise RecordError(f"needs an `id:`, as the folder's name {fault}")
         raw |= {"prose_format": "markdown", "implementations": implementations}
         if helpers:
             raw["files"] = helpers

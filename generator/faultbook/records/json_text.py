@@ -14,6 +14,7 @@ if 0 < sys.get_int_max_str_digits() < limits.DIGITS:
     sys.set_int_max_str_digits(limits.DIGITS)
 
 TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
+TOO_LARGE = f"is larger than the limit of {limits.RECORD_SIZE // limits.MIB} MiB for a record"
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
@@ -32,9 +33,19 @@ def syntax_error(error: ValueError | RecursionError, first_line: int = 1) -> Rec
     if not isinstance(error, json.JSONDecodeError):
         return RecordError(f"holds a number of more than {limits.DIGITS:,} digits")
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
-    advice = "; for one record a line, name the file .jsonl" if cause == "Extra data" else ""
-    message = f"is not valid JSON: {cause} at column {error.colno}{advice}"
+    message = f"is not valid JSON: {cause} at column {error.colno}{_advice(error)}"
     return RecordError(message, line=first_line + error.lineno - 1)
+
+
+def _advice(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
+    if after.startswith("```"):
+        return "; remove the Markdown fence around it"
+    if after.startswith(("//", "/*", "#")):
+        return "; JSON has no comments"
+    if before.endswith(",") and after.startswith(("}", "]")):
+        return "; remove the comma before it"
+    return "; for one record a line, name the file .jsonl" if error.msg == "Extra data" else ""
 
 
 def is_too_deep(data: Any) -> bool:

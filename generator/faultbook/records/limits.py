@@ -11,7 +11,8 @@ CHECKS = 1_000
 HELPER_FILES = 200
 YAML_VALUES = 200_000  # counted with aliases expanded
 
-# The marks of a gzip bomb that has no overlong line.
+# The marks of a gzip bomb that has no overlong line, and of a file that is not records at all.
 GZIP_RATIO = 250
-SHORT_LINE = 40  # no record is shorter
-SHORT_LINES_IN_A_ROW = 20_000
+BLANK_LINES_IN_A_ROW = 20_000
+SCRAP_SIZE = 60  # no record is shorter
+SCRAPS = 1_000

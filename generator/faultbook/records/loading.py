@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from faultbook.records import limits
 from faultbook.records.entries import Entry
 from faultbook.records.folders import read_folder
-from faultbook.records.json_text import parse_json
+from faultbook.records.json_text import TOO_LARGE, parse_json
 from faultbook.records.model import Kind, Record
 from faultbook.records.names import id_fault
 from faultbook.records.problems import Problem, RecordError
@@ -36,7 +37,9 @@ def load(entry: Entry) -> Loaded | Unreadable:
     try:
         if entry.text is None:
             record, raw = read_folder(Path(entry.path))
-            return Loaded(record, raw, json.dumps(raw))
+            if len(text := json.dumps(raw)) > limits.RECORD_SIZE:  # its export must be readable
+                raise RecordError(f"as JSON, it {TOO_LARGE}")
+            return Loaded(record, raw, text)
         raw = parse_json(entry.text, entry.line or 1)
         return Loaded(to_record(raw), raw, entry.text)
     except RecordError as error:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import UNSET
+from msgspec import UNSET, inspect
 
 from faultbook import values
 from faultbook.records import limits
@@ -28,6 +28,8 @@ def to_record(raw: Any) -> Record:
     if raw.get("kind") == "submission":
         record = convert(raw, Submission)
         _validate_submission(record)
+    elif "source" in raw and "implementations" not in raw:
+        raise RecordError('must be exactly "submission" beside a `source`', field=("kind",))
     else:
         record = convert(raw, Case)
         _validate_case(record)
@@ -44,7 +46,11 @@ def convert(raw: Any, kind: type[T]) -> T:
         field: Field = tuple(name or int(index) for name, index in parts)
         if missing := re.fullmatch(r"Object missing required field `(\w+)`", cause):
             raise _missing(raw, field, missing[1]) from error
-        raise RecordError(cause[0].lower() + cause[1:], field=field) from error
+        if cause.startswith("Invalid enum value") and (choices := _choices(kind, field)):
+            cause = (
+                f"is {clip(cause.removeprefix('Invalid enum value '), 60)}, but must be {choices}"
+            )
+        raise RecordError(clip(cause[0].lower() + cause[1:], 200), field=field) from error
     except UnicodeError as error:
         raise RecordError("a key or keyword holds a lone surrogate") from error
 
@@ -59,6 +65,26 @@ def source_lines(source: str) -> list[str]:
     """The lines as Python numbers them."""
     lines = _LINE_BREAK.split(source) if "\r" in source else source.split("\n")
     return lines[:-1] if lines[-1] == "" else lines
+
+
+def _choices(kind: type, field: Field) -> str | None:
+    """The words that a field allows. msgspec's own message leaves them out."""
+    types = [inspect.type_info(kind)]
+    for part in field:
+        types = [inner for outer in types for inner in _types_at(outer, part)]
+    words = [f"`{word}`" for t in types if isinstance(t, inspect.LiteralType) for word in t.values]
+    return " or ".join(words) or None
+
+
+def _types_at(outer: inspect.Type, part: str | int) -> list[inspect.Type]:
+    match outer:
+        case inspect.UnionType(types=members):
+            return [inner for member in members for inner in _types_at(member, part)]
+        case inspect.StructType(fields=fields):
+            return [field.type for field in fields if field.name == part]
+        case inspect.ListType(item_type=item):
+            return [item]
+    return []
 
 
 def _missing(raw: Any, field: Field, name: str) -> RecordError:
@@ -121,9 +147,9 @@ def _validate_checks(checks: Sequence[Check]) -> None:
         _require_utf8(check.call, (*field, "call"))
         for name in ("input", "args", "expected"):
             try:
-                values.encode(values.decode(getattr(check, name)), exact=True)
+                values.encode([values.decode(getattr(check, name))], exact=True)  # as it is sent
             except ValueError as error:
-                raise RecordError(str(error), field=(*field, name)) from error
+                raise RecordError(clip(str(error), 200), field=(*field, name)) from error
 
 
 def _validate_files(files: Files) -> None:

@@ -1,5 +1,6 @@
 """YAML 1.2 text to data, with the line of every field."""
 
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -23,7 +24,7 @@ def parse_yaml(text: str, is_text: Callable[[Field], bool]) -> tuple[Any, dict[F
         with warnings.catch_warnings(action="ignore"):
             root = yaml.compose(text)
     except MarkedYAMLError as error:
-        raise _syntax_error(error) from error
+        raise _syntax_error(error, text) from error
     except RecursionError as error:
         raise RecordError(TOO_DEEP) from error
     except (YAMLError, ValueError, AssertionError, OverflowError) as error:
@@ -33,10 +34,15 @@ def parse_yaml(text: str, is_text: Callable[[Field], bool]) -> tuple[Any, dict[F
     return (None if root is None else builder.build(root, ())), builder.lines
 
 
-def _syntax_error(error: MarkedYAMLError) -> RecordError:
+def _syntax_error(error: MarkedYAMLError, text: str) -> RecordError:
     mark = error.problem_mark or error.context_mark
     cause = error.problem or error.context or ""
-    if "'\\t'" in cause:
+    if pasted := re.search(r"(?m)^[ -]*(\w+:)?\xa0", text):
+        line = text.count("\n", 0, pasted.start()) + 1
+        cause += f"; line {line} has a no-break space, where YAML needs a plain one"
+    elif text.startswith("```"):
+        cause += "; remove the Markdown fence around it"
+    elif "'\\t'" in cause:
         cause += "; indent with spaces"
     elif "cannot start any token" in cause or "mapping values" in cause:
         cause += "; put quotes around text that starts with a symbol or holds `: `"
@@ -78,6 +84,8 @@ class _Builder:
             return node.value
         if tag not in ("null", "bool", "int", "float", "binary"):
             raise _at(node, f"the tag `{tag}` is not supported")
+        if tag == "int" and len(node.value) > limits.DIGITS // 2:  # hexadecimal ones grow in print
+            raise _at(node, f"holds a number of more than {limits.DIGITS // 2:,} digits")
         try:
             with warnings.catch_warnings(action="ignore"):
                 return self.constructor.construct_object(node)

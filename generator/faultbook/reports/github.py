@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from faultbook.evidence.model import SOUND, Result
+from faultbook.records.folders import CASE_FILES
 from faultbook.reports.explanation import explain, inert
 from faultbook.reports.tally import Tally
 from faultbook.text import clip
@@ -32,8 +33,8 @@ def github_report(
 
 def _annotation(result: Result) -> str:
     path, line = result.place_of(result.evidence.problems[0])
-    if os.path.isfile(case_file := f"{path}/case.yml"):  # only a file can be annotated
-        path = case_file
+    case_files = (f"{path}/{name}" for name in CASE_FILES)
+    path = next(filter(os.path.isfile, case_files), path)  # only a file can be annotated
     title = f"{result.id or 'A record'} is {result.evidence.status}"
     properties = {
         "file": path,

@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 from faultbook.evidence.model import Result
+from faultbook.reports.explanation import inert
 from faultbook.reports.tally import Tally
-from faultbook.text import clip, one_line
+from faultbook.text import clip
 
 
 def csv_report(results: Iterable[Result], tally: Tally, checks: Sequence[str]) -> Iterator[str]:
@@ -31,7 +32,7 @@ def csv_report(results: Iterable[Result], tally: Tally, checks: Sequence[str]) -
 
 def _row(cells: Sequence[str | int]) -> str:
     line = io.StringIO()
-    safe = [cell if isinstance(cell, int) else _no_formula(one_line(cell)) for cell in cells]
+    safe = [cell if isinstance(cell, int) else _no_formula(inert(cell)) for cell in cells]
     csv.writer(line, lineterminator="\n").writerow(safe)
     return line.getvalue()
 

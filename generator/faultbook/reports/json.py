@@ -13,7 +13,9 @@ FORMAT = 1
 def json_report(results: Iterable[Result], tally: Tally, *, grades: bool = False) -> Iterator[str]:
     yield f'{{"format": {FORMAT},\n "records": ['
     for index, result in enumerate(tally.counting(results)):
-        yield ("," if index else "") + "\n  " + json.dumps(_record(result), allow_nan=False)
+        # CI runners obey `##[` and `##vso[` anywhere in a log. The escape reads back the same.
+        text = json.dumps(_record(result), allow_nan=False).replace("##", "#\\u0023")
+        yield ("," if index else "") + "\n  " + text
     statuses = (*STATUSES, "passed", "failed") if grades else STATUSES
     summary = {status: tally.statuses[status] for status in statuses}
     summary |= {"executed": tally.executed, "cached": tally.cached}

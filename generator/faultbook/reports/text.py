@@ -20,7 +20,7 @@ def text_report(results: Iterable[Result], tally: Tally, noun: str = "record") -
         if evidence.status in SOUND:
             sound += 1
             details = list(explain_strength(evidence.strength)) if evidence.strength else []
-            if sound > _MAX_SOUND_LINES and not details:
+            if sound > _MAX_SOUND_LINES and not details and evidence.status != "passed":
                 continue
         else:
             unsound += 1

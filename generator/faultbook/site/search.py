@@ -84,7 +84,7 @@ def _deal(published: Sequence[Published]) -> list[tuple[int, list[list[Published
         heading = entry.heading
         families[heading.family or f"\n{heading.key}", heading.category, entry.status].append(entry)
     count = min(_MAX_BUNDLES, 1 << (len(families) // _DOCUMENTS_PER_BUNDLE).bit_length())
-    dealt = defaultdict(list)
+    dealt: dict[int, list[list[Published]]] = defaultdict(list)
     for (family, _, _), members in families.items():
         documents = (members[i : i + _MAX_VARIANTS] for i in range(0, len(members), _MAX_VARIANTS))
         dealt[zlib.crc32(family.encode()) % count].extend(documents)

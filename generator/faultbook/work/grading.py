@@ -117,10 +117,13 @@ def examine_submission(
 
 def _compared(evidence: Evidence, rubric: Rubric) -> Evidence:
     ours = evidence.outcomes["submission"]
+    # Of an object that is not data only the type is known, so two of them may differ unseen.
+    if ours.passed or ours.fault or values.opaque_type(behaviour := _behaviour(ours)):
+        return evidence
     twins = [
         role
         for role, theirs in rubric.known.items()
-        if not (ours.passed or ours.fault) and values.equal(_behaviour(ours), _behaviour(theirs))
+        if role != "fixed" and values.equal(behaviour, _behaviour(theirs))
     ]
     return msgspec.structs.replace(evidence, behaves_like=twins)
 

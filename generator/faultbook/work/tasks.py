@@ -3,14 +3,18 @@
 import json
 import re
 
+import msgspec
+
 from faultbook.evidence.model import SOUND, Evidence, Result
 from faultbook.evidence.sealing import sealed
 from faultbook.execution.cache import Cache
 from faultbook.execution.environment import Environment
 from faultbook.execution.runner import Runner
+from faultbook.records import limits
 from faultbook.records.catalog import Heading, heading_of
 from faultbook.records.entries import Entry
-from faultbook.records.json_text import dump_json
+from faultbook.records.json_text import dump_json, is_too_deep
+from faultbook.records.problems import Problem
 from faultbook.work import grading
 from faultbook.work.examining import WORKER_DIED, Assignment, Depth, examine
 from faultbook.work.options import Options
@@ -47,7 +51,10 @@ def export(runner: Runner, assignment: Assignment) -> tuple[Result, str | None]:
     runner.settle()
     loaded = examined.loaded
     if loaded and loaded.record.visibility == "public" and examined.result.evidence.status in SOUND:
-        return examined.result, json.dumps(loaded.raw, separators=(",", ":"))
+        # Escapes keep U+2028 from readers that take it for a line's end, but they take more room.
+        line = json.dumps(loaded.raw, separators=(",", ":"))
+        fits = len(line) < limits.RECORD_SIZE
+        return examined.result, line if fits else dump_json(loaded.raw).decode()
     return examined.result, None
 
 
@@ -61,12 +68,17 @@ def seal(runner: Runner, assignment: Assignment) -> tuple[Result, str | None]:
     raw = sealed(loaded.record, loaded.raw, evidence)
     if json.dumps(raw) == json.dumps(loaded.raw):
         return examined.result, None
-    return examined.result, _formatted_like(text, raw)
+    text = _formatted_like(text, raw)
+    if len(text) >= limits.RECORD_SIZE or is_too_deep(raw):
+        problem = Problem("with its results, it would pass the limit on size or nesting")
+        refusal = Evidence("invalid", [problem])
+        return msgspec.structs.replace(examined.result, evidence=refusal), None
+    return examined.result, text
 
 
 def _formatted_like(text: str, raw: object) -> str:
     """Keep the indentation, so that the change is small in a diff."""
-    layout = re.fullmatch(r"\s*\{\n([ \t]*).*\n([ \t]*)\}\s*", text, re.DOTALL)
+    layout = re.fullmatch(r"\s*\{\n([ \t]*+).*\n([ \t]*)\}\s*", text, re.DOTALL)
     if layout is None:
         return dump_json(raw).decode()
     indent, margin = layout[1].removeprefix(layout[2]), layout[2]

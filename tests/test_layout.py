@@ -1,0 +1,55 @@
+"""Data flows down the layout, and imports point only up it."""
+
+import ast
+import sys
+
+from tests.helpers import ROOT
+
+PACKAGE = ROOT / "generator" / "faultbook"
+LAYERS = [
+    *("errors", "text", "values", "records", "execution", "evidence", "reports", "site", "work"),
+    *("progress", "pipeline", "settings", "scaffold", "host", "plugin", "commands", "__main__"),
+]
+
+
+def imports():
+    """The layer, the file and the imported name, for every import in the package."""
+    for path in sorted(PACKAGE.rglob("*.py")):
+        file = path.relative_to(PACKAGE)
+        layer = file.parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from ((layer, file.as_posix(), alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                package = ["faultbook", *file.parts][: -node.level] if node.level else []
+                module = ".".join(filter(None, [*package, node.module]))
+                yield from ((layer, file.as_posix(), f"{module}.{a.name}") for a in node.names)
+
+
+def test_imports_point_only_up():
+    downward = [
+        f"{file} imports {name}"
+        for layer, file, name in imports()
+        if name.startswith("faultbook.")
+        and name.split(".")[1] in LAYERS
+        and LAYERS.index(name.split(".")[1]) > LAYERS.index(layer)
+    ]
+    assert downward == []
+
+
+def test_nothing_above_settings_knows_the_host():
+    hosts = ("mkdocs", "material")
+    knowing = {layer for layer, _, name in imports() if name.split(".")[0] in hosts}
+    assert "plugin" in knowing
+    assert knowing <= set(LAYERS[LAYERS.index("settings") :])
+
+
+def test_what_runs_in_the_records_interpreter_needs_only_the_standard_library():
+    foreign = [
+        f"{file} imports {name}"
+        for layer, file, name in imports()
+        if (layer == "values" or file.startswith("execution/guest/"))
+        and name.split(".")[0] not in sys.stdlib_module_names
+        and not name.startswith(("faultbook.values", "faultbook.execution.guest"))
+    ]
+    assert foreign == []
