@@ -17,6 +17,13 @@ theme:
       scheme: slate
       toggle: {icon: material/weather-sunny, name: Switch to light}
 
+nav:
+  - Home: index.md
+  - Cases: cases/index.md
+  - Guides: [tutorial.md, writing.md, grading.md, publishing.md]
+  - Reference: [commands.md, formats.md, configuration.md]
+  - Background: [security.md, performance.md, architecture.md]
+
 plugins:
   - faultbook:
       strength: true
