@@ -7,6 +7,7 @@ The records' interpreter runs this module too, so it uses the standard library a
 from __future__ import annotations
 
 import json
+import marshal
 import math
 import re
 import sys
@@ -198,8 +199,24 @@ def _parts(value: Value) -> list[Value]:
     return items_of(value) or [part for pair in pairs_of(value) or () for part in pair]
 
 
+def may_have_tags(value: Value) -> bool:
+    """Much quicker than a walk, and most values have none."""
+    return TAG.encode() in _image(value)
+
+
+def identical(left: Value, right: Value) -> bool:
+    """A quick proof of equality. `==` alone would take true for 1."""
+    return bool(left == right) and _image(left) == _image(right)
+
+
+def _image(value: Value) -> bytes:
+    return marshal.dumps(value, 2)  # later versions also record which objects are shared
+
+
 def opaque_type(value: Value) -> str | None:
     """The name of the first object inside that is not data, if there is one."""
+    if not may_have_tags(value):
+        return None
     if tag_of(value) == "object":
         return str(value["value"])
     return next(filter(None, map(opaque_type, _parts(value))), None)
@@ -209,6 +226,8 @@ def equal(left: Value, right: Value, tolerance: float = 0) -> bool:
     """Compare as data: 1.0 equals 1 but not true, NaN equals NaN, and a set has no order."""
     if type(left) is not dict and type(left) is not list and type(left) is type(right):
         return bool(left == right) or _close(left, right, tolerance)
+    if identical(left, right):
+        return True
     left_items, right_items = items_of(left), items_of(right)
     if left_items is not None and right_items is not None:
         if len(left_items) != len(right_items):

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from faultbook import values
 from faultbook.evidence.model import RAISED, STOPPED, Observation
 from faultbook.evidence.notation import show, spell
@@ -15,7 +17,7 @@ _FOLD_FROM = 60  # characters that are equal, in a row
 _ABSENT = values.tagged(STOPPED, "nothing")
 
 
-class Part(NamedTuple):
+class Part(Struct, frozen=True):
     text: str
     kind: Literal["same", "differs", "folded"] = "same"
 
@@ -67,7 +69,7 @@ def marked(value: Value, others: list[Value], tolerance: float = 0) -> list[Part
         return [Part(show(value))]
     if type(value) is str and all(type(other) is str for other in others):
         return _marked_text(value, others)
-    children = _children(value)
+    children = _children(value) if type(value) in (list, dict) else None
     if not children or not all(_same_shape(value, other) for other in others):
         return [Part(show(value), "differs")]
     is_list = type(value) is list
@@ -75,10 +77,7 @@ def marked(value: Value, others: list[Value], tolerance: float = 0) -> list[Part
     parts, equal_run = [Part("[" if is_list else "{")], []
     for index, (key, item) in enumerate(children.items()):
         lead = (", " if index else "") + ("" if is_list else f"{key}: ")
-        if any(key not in other for other in theirs):
-            inner = [Part(show(item), "differs")]
-        else:
-            inner = marked(item, [other[key] for other in theirs], tolerance)
+        inner = marked(item, [other.get(key, _ABSENT) for other in theirs], tolerance)
         if len(inner) == 1 and inner[0].kind == "same":
             equal_run.append(lead + inner[0].text)
         else:

@@ -1,9 +1,12 @@
 """The difference between two sources, by line and by word."""
 
 import difflib
+import functools
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 Span = tuple[int, int]
 Change = tuple[int, int, int, int]  # old[a:b] became new[c:d]
@@ -12,7 +15,7 @@ _WORD = re.compile(r"\w+|\s+|[<>=!]=|.")
 _MAX_COMPARISONS = 250_000  # difflib is quadratic or worse; past this, all of it has changed
 
 
-class DiffLine(NamedTuple):
+class DiffLine(Struct, frozen=True):
     kind: Literal["same", "removed", "added"]
     old: int | None  # line numbers, from 1
     new: int | None
@@ -25,7 +28,7 @@ def diff_lines(old: Sequence[str], new: Sequence[str]) -> list[DiffLine]:
     at_old = at_new = 0
     for a, b, c, d in [*_changes(old, new), (len(old), len(old), len(new), len(new))]:
         lines += [DiffLine("same", at_old + i + 1, at_new + i + 1) for i in range(a - at_old)]
-        removed, added = _changed_words(old[a:b], new[c:d])
+        removed, added = _changed_words(tuple(old[a:b]), tuple(new[c:d]))
         lines += [DiffLine("removed", a + i + 1, None, words) for i, words in enumerate(removed)]
         lines += [DiffLine("added", None, c + i + 1, words) for i, words in enumerate(added)]
         at_old, at_new = b, d
@@ -53,8 +56,9 @@ def _changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:
     return [(start + a, start + b, start + c, start + d) for s, a, b, c, d in steps if s != "equal"]
 
 
+@functools.lru_cache(maxsize=16)  # a family's variants have the same repair
 def _changed_words(
-    old: Sequence[str], new: Sequence[str]
+    old: tuple[str, ...], new: tuple[str, ...]
 ) -> tuple[list[tuple[Span, ...]], list[tuple[Span, ...]]]:
     """Compared as two blocks, so that a line which was split or joined is still understood."""
     left, right = _words(old), _words(new)

@@ -11,6 +11,7 @@ from msgspec import UNSET
 from faultbook import values
 from faultbook.evidence.model import Observation, Outcome
 from faultbook.execution.jobs import Run
+from faultbook.records.json_text import is_too_deep
 from faultbook.values import Value
 
 _MAX_UNORDERED = 200
@@ -86,6 +87,8 @@ def _gave(call: TracedCall, seen: Observation) -> bool:
 
 def _is_data(value: Value) -> bool:
     try:
+        if not values.may_have_tags(value):
+            return not is_too_deep(value)
         decoded = values.decode(value)
         return json.dumps(values.encode(decoded, exact=True)) == json.dumps(value)
     except (ValueError, RecursionError):

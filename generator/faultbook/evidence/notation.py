@@ -16,10 +16,13 @@ def show(value: Value) -> str:
     kind = type(value)
     if kind is str:
         return f'"{spell(value)}"'
+    text = repr(value)
+    if kind is not list and kind is not dict:
+        return text
+    if text.isascii() and '"' not in text and "\\" not in text and values.TAG not in text:
+        return text.replace("'", '"')  # nothing in it needs spelling out
     if kind is list:
         return f"[{', '.join(map(show, value))}]"
-    if kind is not dict:
-        return repr(value)
     if (pairs := values.pairs_of(value)) is not None:
         return "{" + ", ".join(f"{show(key)}: {show(item)}" for key, item in pairs) + "}"
     return _show_tagged(value[values.TAG], value["value"], value)

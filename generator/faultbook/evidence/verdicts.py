@@ -119,7 +119,7 @@ def _drift_of(stored: StoredRun, outcome: Outcome, *, is_encoded: bool) -> Itera
     for index, (old, new) in enumerate(zip(saved or (), outcome.observations, strict=False)):
         for field in ("check", "actual", "expected", "passed"):
             before, now = getattr(old, field), getattr(new, field)
-            if before is UNSET or (before == now and repr(before) == repr(now)):
+            if before is UNSET or values.identical(before, now):
                 continue
             # Stored values are anyone's JSON, so tags in them count as plain data.
             before = str(before) if field == "check" else _encoded(before)

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Container
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from faultbook.evidence.diffs import DiffLine, diff_lines
 from faultbook.records.validation import source_lines
 from faultbook.site.highlight import LONG_LINE, Line, Token, highlight, mark
@@ -32,7 +34,7 @@ class Code:
         return text[:_SHOWN_OF_LONG_LINE] if len(text) > LONG_LINE else None
 
 
-class DiffRow(NamedTuple):
+class DiffRow(Struct, frozen=True):
     kind: str
     number: int  # in the new source, unless the line was removed
     tokens: Line

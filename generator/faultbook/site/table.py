@@ -1,6 +1,7 @@
 """Every check against every implementation, laid out for the templates."""
 
 import itertools
+import operator
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -93,7 +94,6 @@ def _same_check(by_role: dict[str, Observation], seen: Observation) -> bool:
 
 
 def _parts(value: values.Value, others: list[values.Value], tolerance: float) -> list[Part]:
-    parts = []
-    for kind, run in itertools.groupby(marked(value, others, tolerance), lambda part: part.kind):
-        parts.append(Part(clip("".join(part.text for part in run), _MAX_VALUE), kind))
+    runs = itertools.groupby(marked(value, others, tolerance), operator.attrgetter("kind"))
+    parts = [Part(clip("".join([p.text for p in run]), _MAX_VALUE), kind) for kind, run in runs]
     return parts if len(parts) <= _MAX_PARTS else [*parts[:_MAX_PARTS], Part("…")]
