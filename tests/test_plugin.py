@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 import json
 import os
 import re
@@ -36,6 +37,36 @@ def test_an_entry_of_the_users_is_kept(book, target):
     book.configure({"nav": [{"Bugs": target}, "index.md"]})
     book.build("--strict")
     assert navigation(book.page(".")) == ["cases/", "."]
+
+
+def test_the_navigation_may_name_our_lists_and_have_a_section_of_cases(book):
+    book.add(json_case())
+    theme = {"name": "material", "features": ["toc.integrate"]}
+    nav = ["index.md", {"Cases": [{"Health": "categories/"}, {"Bad": "cases/?status=error"}]}]
+    book.configure({"nav": nav, "theme": theme})
+    book.build("--strict")
+    assert navigation(book.page(".")) == [".", "categories/", "cases/?status=error", "cases/"]
+    assert 'href="#repair" class="md-nav__link"' in book.page("cases/age-1")
+    assert "md-nav--integrated" in book.page(".")
+
+
+def test_a_link_to_a_case_works_in_a_blogs_excerpt_and_in_another_case(book):
+    book.add_folder(abstract="As in [](case:AGE-2).")
+    post = "---\ndate: 2026-01-01\n---\n# Post\n\n[](case:AGE-2)\n\n<!-- more -->\n\nThe rest."
+    book.write("docs/blog/posts/one.md", post)
+    book.configure({"plugins": ["blog", "faultbook"]})
+    book.build("--strict")
+    assert '<a href="../cases/age-2/">AGE-2</a>' in book.page("blog")
+    assert '<a href="../../cases/age-2/">AGE-2</a>' in book.page("cases/age-2")
+
+
+def test_what_a_page_hides_from_search_is_not_indexed(book):
+    book.write("docs/index.md", "# A\n\n## B { data-search-exclude }\n\nwombat\n\n## C\n\nkoala")
+    book.configure({"markdown_extensions": ["attr_list", {"toc": {"permalink": True}}]})
+    book.build()
+    fragments = book.site.glob("search-index/*/fragment/*")
+    text = b"".join(gzip.decompress(path.read_bytes()) for path in fragments).decode()
+    assert [word in text for word in ("koala", "wombat", "¶")] == [True, False, False]
 
 
 def test_a_false_record_is_published_with_a_warning_but_fails_a_strict_build(book):

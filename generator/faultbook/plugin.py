@@ -12,7 +12,7 @@ from mkdocs.config.base import LegacyConfig
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
-from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
+from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority, get_plugin_logger
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
@@ -20,7 +20,7 @@ from mkdocs.utils.templates import TemplateContext
 
 from faultbook import pipeline
 from faultbook.errors import FaultbookError
-from faultbook.host import shells
+from faultbook.host import navigation, shells
 from faultbook.host.config import adapt
 from faultbook.progress import Progress
 from faultbook.reports.explanation import inert
@@ -78,9 +78,7 @@ class FaultbookPlugin(BasePlugin[LegacyConfig]):
         page = files.src_uris[shells.CASES_PAGE].page
         assert page is not None
         self._cases_page = page
-        if not any(listed is page for listed in nav.pages):
-            nav.items.append(page)
-            nav.pages.append(page)
+        navigation.finish(nav, page)
 
     def on_page_content(self, html: str, page: Page, config: MkDocsConfig, files: Files) -> str:
         if shells.is_ours(page):
@@ -109,14 +107,26 @@ class FaultbookPlugin(BasePlugin[LegacyConfig]):
     ) -> None:
         if page.file.src_uri in shells.STAND_INS:
             self._cases_page.active = True
+            # Material integrates only the contents of a page that is in the navigation.
+            self._features = config.theme.get("features") or []
+            config.theme["features"] = [name for name in self._features if name != "toc.integrate"]
         elif self._options.search == "site" and not _is_hidden_from_search(page):
             self._manual.append(ManualPage(page.url, str(page.title), page.content or ""))
 
+    @event_priority(50)  # before a minifier
+    def _link_excerpts(self, output: str, page: Page, config: MkDocsConfig) -> str:
+        """A blog's lists render parts of its posts again."""
+        return resolve_case_links(output, "../" * page.url.count("/"))[0]
+
     @event_priority(-200)  # after every other plugin has had its say
-    def on_post_page(self, output: str, page: Page, config: MkDocsConfig) -> None:
+    def _keep_shell(self, output: str, page: Page, config: MkDocsConfig) -> None:
         if shells.is_ours(page):
             self._shells.rendered[page.file.src_uri] = output
+        if page.file.src_uri in shells.STAND_INS:
             self._cases_page.active = False
+            config.theme["features"] = self._features
+
+    on_post_page = CombinedEvent(_link_excerpts, _keep_shell)
 
     @event_priority(100)  # before others add files, which we would prune, or read the site
     def on_post_build(self, config: MkDocsConfig) -> None:

@@ -56,13 +56,35 @@ def test_an_id_however_typed_comes_first(visit):
         expect(search(page, query).locator(".fb-id").first).to_have_text(name)
 
 
-def test_an_absent_id_or_word_finds_nothing_and_says_so(visit):
+def test_an_absent_id_finds_nothing_and_says_so(visit):
     page = visit()
     search(page, "AGE-999")
     expect(said(page)).to_have_text("No case has the id “AGE-999”.")
-    results = search(page, "isotope")  # Pagefind alone would offer every "is"
+
+
+@pytest.mark.parametrize("query", ["isotope", "loophole", "doorway"])
+def test_a_word_is_not_matched_by_another_that_it_starts_with(visit, query):
+    page = visit()
+    results = search(page, query)
     expect(said(page)).to_have_text("No results found.")
     expect(results).to_have_count(0)
+
+
+def test_each_match_leads_to_the_right_case_and_counts_once(visit, book):
+    old = {"withdrawn": "Old.", "family": "retries"}
+    book.add(json_case("RETRY-58146", title="An overflow", **old))
+    book.add(json_case("RETRY-58147", title="Retry 429 responses are dropped", **old))
+    book.add(json_case("OTHER-777", withdrawn="Old."))
+    book.build()
+    with serving(book.site) as host:
+        page = visit(f"{host.url}cases/?q=retry+429")
+        expect(page.locator("[data-fb-results] li > a")).to_have_text(
+            ["RETRY-58147 Retry 429 responses are dropped"]
+        )
+        page.get_by_label("Search the cases").fill("777")
+        expect(said(page, "[data-fb-results]")).to_have_text("1 case")
+        search(page, "777")
+        expect(said(page)).to_have_text("1 result")
 
 
 def test_a_family_is_shown_once_with_its_variants(visit):

@@ -94,6 +94,25 @@ def test_the_site_can_be_read_without_javascript(visit):
     expect(page.get_by_role("button", name="Copy link")).to_be_hidden()
 
 
+@pytest.mark.parametrize("url", ["cases/age-1/", "cases/", "categories/"])
+def test_the_skip_link_leads_to_the_content(visit, url):
+    page = visit(url)
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_id(page.url.partition("#")[2])
+
+
+def test_the_dark_palette_prints_as_the_light_one(visit):
+    word = ".fb-added mark >> nth=0"
+    light = (
+        visit("cases/age-1/").locator(word).evaluate("(e) => getComputedStyle(e).backgroundColor")
+    )
+    page = visit("cases/age-1/", color_scheme="dark")
+    expect(page.locator(word)).not_to_have_css("background-color", light)
+    page.emulate_media(media="print")
+    expect(page.locator(word)).to_have_css("background-color", light)
+
+
 def test_printing_opens_the_programs(visit):
     page = visit("cases/age-1/")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")

@@ -1,8 +1,10 @@
 """What the code of real bugs does, and a case folder must survive."""
 
+import os
+
 import pytest
 
-from tests.commands.invoking import actuals, pattern, records
+from tests.commands.invoking import actuals, invoke, pattern, records
 
 WRONG = "def solve(*args):\n    return 'wrong'\n"
 CASES = {
@@ -11,6 +13,15 @@ CASES = {
     "set": ("def solve(s): return set(s)", {"input": "aba", "expected": ["b", "a"]}),
     "tolerance": ("solve = sum", {"input": [0.1, 0.2], "expected": 0.3, "tolerance": 1e-9}),
     "raises": ("def solve(x): return {}[x]", {"input": None, "raises": "LookupError"}),
+    "raises by a package's name": (
+        "from json import loads as solve",
+        {"input": "", "raises": "json.JSONDecodeError"},
+    ),
+    "raises by an old name": ("solve = open", {"input": "absent", "raises": "IOError"}),
+    "asks who runs it": (
+        "from getpass import getuser as solve",
+        {"args": [], "expected": "nobody"},
+    ),
     "none": ("def solve(): pass", {"args": [], "expected": None}),
     "async": ("async def solve(x): return x", {"input": 1, "expected": 1}),
     "async generator": ("async def solve(x): yield x", {"input": 1, "expected": [1]}),
@@ -102,6 +113,17 @@ def test_a_mishap_fails_one_check_and_is_its_observation(book, mishap, observed)
     record = checked(book, "solve = int", checks, broken, timeout=0.5 if "while" in mishap else 5)
     assert (record["status"], pattern(record["runs"]["broken"])) == ("verified", "101")
     assert observed in actuals(record["runs"]["broken"])[1]["value"]
+
+
+def test_an_absolute_path_is_not_taken_for_a_relative_one(book):
+    checks = [{"input": "a.csv", "expected": "a.csv"}]
+    record = checked(book, "solve = str", checks, "from os.path import abspath as solve")
+    assert actuals(record["runs"]["broken"]) == [f"<scratch>{os.sep}a.csv"]
+
+
+def test_a_decimal_against_an_unquoted_number_is_explained(book):
+    checked(book, "from decimal import Decimal as solve", [{"input": "1.10", "expected": 1.1}])
+    assert "The result is text, as a `Decimal` is" in invoke(book, "check").out
 
 
 def test_no_verdict_comes_from_a_repr(book):

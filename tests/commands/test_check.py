@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -73,6 +74,18 @@ def test_a_folder_that_cannot_be_read_is_found_by_its_name(book):
     book.add_folder(case="titel: x")
     done = invoke(book, "check", "AGE-2")
     assert "records/AGE-2/case.yml:1: unknown key `titel`; did you mean `title`?" in done.out
+
+
+def test_an_alias_that_another_record_holds_gets_a_notice(book):
+    book.add(json_case(aliases=["OLD"]))
+    book.add(json_case("AGE-3", aliases=["old", "age-1", "OLDER"]))
+    done = invoke(book, "check")
+    assert (done.code, re.findall(r"`(.*)` is taken", done.err)) == (0, ["old", "age-1"])
+
+
+def test_whole_programs_may_have_fields_of_their_own_named_as_a_folders_are(book):
+    book.add(json_case(files=["a.py"], setup={"os": "linux"}))
+    assert invoke(book, "check").code == 0
 
 
 def test_a_private_record_is_checked(book):

@@ -181,6 +181,21 @@ def test_a_folder_of_files_gives_a_gradebook(book):
     assert (bob[0], bob[2:4], bob[6], bob[-3:]) == ("'=bob", ["failed", "2"], "broken", list("101"))
 
 
+def test_no_file_of_a_class_is_lost_or_taken_for_another(book):
+    book.add_folder()
+    for name in ("a/solution.py", "b/solution.py", "c/solution.py.txt"):
+        book.write(f"class/{name}", FIXED)
+    done = invoke(book, "grade", "AGE-2", "class")
+    assert all(f"passed    class/{name}/solution.py" in done.out for name in "ab")
+    assert "solution.py.txt: not graded" in done.err
+
+
+def test_a_saved_title_states_no_score_that_could_go_stale(book):
+    book.add_folder()
+    invoke(book, "grade", "AGE-2", book.write("ada.py", FIXED), "--save")
+    assert [raw["title"] for raw in submissions(book)] == ["ada, submitted to AGE-2"]
+
+
 def test_saved_submissions_are_private_and_verified(book, case):
     files = [book.write("a/same.py", BROKEN), book.write("b/same.py", FIXED)]
     invoke(book, "grade", case, *files, "--save")

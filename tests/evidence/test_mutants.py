@@ -18,8 +18,12 @@ RICH = '''def solve(rows: list[int | None], größe=2):  # 1 < 2\r
 '''
 
 
-def changes(source, broken="", entry=None):
-    return [mutant.changed.strip() for mutant in mutants_of(source, broken, entry)]
+def mutate(fixed, broken="", has_harness=False):
+    return mutants_of(fixed, broken, {"solve"}, has_harness=has_harness)
+
+
+def changes(source):
+    return [mutant.changed.strip() for mutant in mutate(source)]
 
 
 @pytest.mark.parametrize(
@@ -37,6 +41,8 @@ def changes(source, broken="", entry=None):
         ("if a: b", "if not a: b"),
         ("x = min(a)", "x = max(a)"),
         ("a.sort()", "pass"),
+        ("a.sort(\n    key=b)", "if False: a.sort("),
+        ("x = f'é {a + 1:3} 1'", "x = f'é {a + 2:3} 1'"),
     ],
 )
 def test_each_kind_of_small_change_is_made(line, mutated):
@@ -44,7 +50,7 @@ def test_each_kind_of_small_change_is_made(line, mutated):
 
 
 def test_a_mutant_is_valid_and_keeps_every_other_line_byte_for_byte():
-    mutants = mutants_of(RICH, "", None)
+    mutants = mutate(RICH)
     assert len(mutants) > 15
     for mutant in mutants:
         ast.parse(mutant.source)
@@ -53,35 +59,47 @@ def test_a_mutant_is_valid_and_keeps_every_other_line_byte_for_byte():
 
 
 def test_mutants_are_distinct_and_come_in_the_same_order_each_time():
-    mutants = mutants_of(RICH, "", None)
+    mutants = mutate(RICH)
     assert len({ast.dump(ast.parse(mutant.source)) for mutant in mutants}) == len(mutants)
-    assert mutants == mutants_of(RICH, "", None)
+    assert mutants == mutate(RICH)
 
 
 def test_annotations_comments_docstrings_and_prints_are_left_alone():
-    assert [m.changed for m in mutants_of(RICH, "", None) if m.line <= 3] == [
+    assert [m.changed for m in mutate(RICH) if m.line <= 3] == [
         f"def solve(rows: list[int | None], größe={n}):  # 1 < 2" for n in (1, 3)
     ]
 
 
 def test_the_cap_spares_the_lines_of_the_repair_and_they_come_first():
     lines = "".join(f"x{n} = {n} + 1\n" for n in range(100))
-    mutants = mutants_of(lines + "y = a <= b\n", lines + "y = a < b\n", None)
+    mutants = mutate(lines + "y = a <= b\n", lines + "y = a < b\n")
     assert len(mutants) == MAX_MUTANTS
     assert [mutant.in_repair for mutant in mutants] == [True] * 3 + [False] * (MAX_MUTANTS - 3)
 
 
 def test_the_harness_and_its_fixtures_are_never_touched():
-    assert {mutant.line for mutant in mutants_of(program(FIXED), program(BROKEN), "solve")} == {2}
+    assert {
+        mutant.line for mutant in mutate(program(FIXED), program(BROKEN), has_harness=True)
+    } == {2}
 
 
 def test_helpers_are_part_of_the_solution_unless_the_harness_reads_them():
     source = "N = 1\nLIMIT = 18\ndef solve(x): return x[N][LIMIT]\nprint(solve(FIXTURES[N]))\n"
-    assert {mutant.line for mutant in mutants_of(source, "", "solve")} == {2, 3}
+    assert {mutant.line for mutant in mutate(source, has_harness=True)} == {2, 3}
 
 
 def test_a_main_block_is_left_alone():
     assert changes("if __name__ == '__main__':\n    solve(1 + 1)\n") == []
+
+
+def test_what_only_a_main_block_uses_is_left_alone():
+    source = "def solve(): f(1)\ndef main(): solve(2)\nif __name__ == '__main__': main()\n"
+    assert {mutant.line for mutant in mutate(source)} == {1}
+
+
+def test_without_its_entry_a_programs_solution_is_what_the_repair_touched():
+    fixed, broken = (program(code).replace("solve", "admit") for code in (FIXED, BROKEN))
+    assert {mutant.line for mutant in mutate(fixed, broken, has_harness=True)} == {2}
 
 
 def test_a_source_that_does_not_parse_has_no_mutants():

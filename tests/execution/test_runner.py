@@ -128,6 +128,21 @@ def test_installing_a_missing_package_runs_again(build, make_venv, tmp_path, job
     assert not build(job, on).cached
 
 
+def test_a_version_that_was_read_without_an_import_counts(build, make_venv, tmp_path):
+    job = script("import importlib.metadata\nprint(importlib.metadata.version('my.rates'))")
+    venv = make_venv(tmp_path / "venv")
+    (venv.packages / "my_rates-1.dist-info").mkdir()
+    runs = []
+    for version in "112":
+        (venv.packages / "my_rates-1.dist-info" / "METADATA").write_text(f"Version: {version}\n")
+        runs.append(build(job, environment(python=venv.python)))
+    assert [(run.stdout, run.cached) for run in runs] == [
+        ("1\n", False),
+        ("1\n", True),
+        ("2\n", False),
+    ]
+
+
 def test_only_the_packages_that_a_run_used_count_wherever_they_lie(build, make_venv, tmp_path):
     job = script("import rates")
     here, there = make_venv(tmp_path / "here"), make_venv(tmp_path / "there")

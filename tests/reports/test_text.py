@@ -31,4 +31,4 @@ def test_a_flood_of_bad_records_is_cut_short_and_counted():
 
 def test_no_grade_is_ever_left_out():
     report = text(*[result("passed", name="ada")] * 2_100, *[result("failed", name="bob")] * 150)
-    assert (report.count(" ada\n"), report.count(" bob\n")) == (2_100, 150)
+    assert (report.count("ada.json\n"), report.count("bob.json\n")) == (2_100, 150)

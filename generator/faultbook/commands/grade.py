@@ -8,6 +8,7 @@ from faultbook import pipeline
 from faultbook.commands import shared
 from faultbook.errors import FaultbookError
 from faultbook.evidence.model import Result
+from faultbook.records.discovery import Notify
 from faultbook.records.names import is_clutter
 from faultbook.reports.gradebook import csv_report
 from faultbook.reports.json import json_report
@@ -30,12 +31,15 @@ def grade(
     """Run solution files, or folders of them, against a case's checks."""
     if public and not save:
         raise click.UsageError("--public goes with --save")
-    files = [file for path in paths for file in _solutions(Path(path))]
-    if not files:
-        raise FaultbookError(f"found no .py files in {', '.join(paths)}")
     tally = Tally()
     with shared.open_session(**running) as session:
+        notice = session.observer.notice
+        files = [file for path in paths for file in _solutions(Path(path), notice)]
+        if not files:
+            raise FaultbookError(f"found no .py files in {', '.join(paths)}")
         record, rubric = pipeline.rubric(session, case)
+        if not isinstance(record.checks, list):
+            notice(f"Results are compared with those of {record.id}'s fix, not by its own harness.")
         saver = Saver(session, record, rubric, public=public) if save else None
         results = _saving(pipeline.grade(session, rubric, files), saver)
         if report_format == "csv":
@@ -53,11 +57,16 @@ def grade(
     shared.finish(tally)
 
 
-def _solutions(path: Path) -> list[str]:
+def _solutions(path: Path, notice: Notify) -> Iterator[str]:
     if not path.is_dir():
-        return [str(path)]
-    files = (file for file in sorted(path.rglob("*.[pP][yY]")) if file.is_file())
-    return [str(file) for file in files if not any(map(is_clutter, file.relative_to(path).parts))]
+        yield str(path)
+        return
+    for file in sorted(path.rglob("*")):
+        if file.is_file() and not any(map(is_clutter, file.relative_to(path).parts)):
+            if file.suffix.lower() == ".py":
+                yield str(file)
+            else:
+                notice(f"{file}: not graded, because it is not a .py file")
 
 
 def _saving(graded: Iterable[tuple[Result, str | None]], saver: Saver | None) -> Iterator[Result]:

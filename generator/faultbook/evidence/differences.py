@@ -48,13 +48,15 @@ def summary(seen: Observation) -> str:
 def remark(seen: Observation) -> str | None:
     """What a reader would otherwise take for a mistake of the page's."""
     if name := values.opaque_type(seen.actual):
-        return f"A `{name}` object is not compared as data. Convert it in a `call`."
+        return f"A `{name}` object is not compared as data. Convert it in a `call`, or return data."
     is_same = values.equal(seen.actual, seen.expected)
     if is_same and not seen.passed:
         return (
             "These look equal as JSON, but the program found them different in Python, "
             "as a tuple is from a list, or a NaN from itself."
         )
+    if not seen.passed and type(seen.expected) in (int, float) and _is_numeral(seen.actual):
+        return "The result is text, as a `Decimal` is, and a number is expected."
     if is_same or not seen.passed or values.tag_of(seen.expected) == RAISED:
         return None
     if seen.tolerance:
@@ -84,6 +86,10 @@ def marked(value: Value, others: list[Value], tolerance: float = 0) -> list[Part
             parts += [*_fold("".join(equal_run)), Part(lead), *inner]
             equal_run = []
     return [*parts, *_fold("".join(equal_run)), Part("]" if is_list else "}")]
+
+
+def _is_numeral(value: Value) -> bool:
+    return type(value) is str and value.removeprefix("-").replace(".", "", 1).isdecimal()
 
 
 def _fold(text: str) -> list[Part]:

@@ -85,7 +85,7 @@ class Strength(Struct, frozen=True):
 
     @property
     def score(self) -> float:
-        return self.caught / self.mutants if self.mutants else 1
+        return self.caught / (self.mutants or 1)  # where nothing was measured, nothing is proved
 
 
 class Evidence(Struct, frozen=True):

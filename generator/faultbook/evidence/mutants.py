@@ -2,11 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from faultbook.evidence.diffs import touched_lines
-from faultbook.evidence.solutions import lines_of, names_bound, names_needed, parse, solution_of
+from faultbook.evidence.solutions import beside_harness, beside_main, lines_of, parse
 from faultbook.records.validation import source_lines
 
 MAX_MUTANTS = 80
@@ -56,16 +56,16 @@ class _Edit(NamedTuple):
     text: str
 
 
-def mutants_of(fixed: str, broken: str, harnessed_entry: str | None) -> list[Mutant]:
-    """Those on the repair's lines come first. Name the entry if the source has a harness."""
+def mutants_of(fixed: str, broken: str, called: Set[str], *, has_harness: bool) -> list[Mutant]:
+    """Those on the repair's lines come first. `called` are the names that the checks use."""
     tree = parse(fixed)
     if tree is None:
         return []
     lines = _LINE.findall(fixed.removeprefix("\ufeff"))
     encoded = [line.encode() for line in lines]
     repair = touched_lines(source_lines(broken), source_lines(fixed))
-    solution = _solution(tree, harnessed_entry)
-    owners = {e: s for s in solution for node in _nodes(s) for e in _edits(node, encoded)}
+    solution = beside_harness(tree, called, repair) if has_harness else beside_main(tree, called)
+    owners = {e: s for s in solution for node in _nodes(s, encoded) for e in _edits(node, encoded)}
     mutants: dict[tuple[int, str], Mutant] = {}
     for edit in _chosen(sorted(owners), repair):
         old = encoded[edit.line - 1]
@@ -87,29 +87,25 @@ def _spread(edits: list[_Edit], most: int) -> list[_Edit]:
     return edits if len(edits) <= most else [edits[i * len(edits) // most] for i in range(most)]
 
 
-def _solution(tree: ast.Module, harnessed_entry: str | None) -> list[ast.stmt]:
-    if harnessed_entry is None:
-        return [
-            s for s in tree.body if not (isinstance(s, ast.If) and "__name__" in names_needed(s))
-        ]
-    solution = solution_of(tree, harnessed_entry)
-    # What the harness reads too, such as the number of the variant, is the harness's.
-    theirs = set[str]().union(*map(names_needed, set(tree.body).difference(solution)))
-    theirs.discard(harnessed_entry.partition(".")[0])
-    return [statement for statement in solution if not names_bound(statement) & theirs]
-
-
-def _nodes(statement: ast.stmt) -> Iterator[ast.AST]:
-    """All but prints and annotations, which no check sees, and f-strings, whose positions vary."""
+def _nodes(statement: ast.stmt, lines: list[bytes]) -> Iterator[ast.AST]:
+    """All but prints and annotations, which no check sees."""
     pending: list[ast.AST] = [statement]
     while pending:
         node = pending.pop()
-        if _is_print(node):
-            continue
-        yield node
-        if not isinstance(node, ast.JoinedStr):
+        if isinstance(node, ast.JoinedStr):
+            fields = (part.value for part in node.values if isinstance(part, ast.FormattedValue))
+            pending += [field for field in fields if _is_in_place(field, lines)]
+        elif not _is_print(node):
+            yield node
             inert = (getattr(node, "annotation", None), getattr(node, "returns", None))
             pending += [child for child in ast.iter_child_nodes(node) if child not in inert]
+
+
+def _is_in_place(node: ast.expr, lines: list[bytes]) -> bool:
+    """Before Python 3.12, an expression in an f-string can be given the wrong position."""
+    text = b"".join(lines[node.lineno - 1 : node.lineno])[node.col_offset : node.end_col_offset]
+    found = parse(text.decode(errors="replace"))
+    return found is not None and [*map(ast.dump, found.body)] == [ast.dump(ast.Expr(node))]
 
 
 def _edits(node: ast.AST, lines: list[bytes]) -> Iterator[_Edit]:
@@ -139,6 +135,8 @@ def _edits(node: ast.AST, lines: list[bytes]) -> Iterator[_Edit]:
             yield from _replace(node, "pass")
     if isinstance(node, _DROPPABLE) and not _does_nothing(node):
         yield from _replace(node, "pass")
+        if node.end_lineno != node.lineno:
+            yield _Edit(node.lineno, node.col_offset, node.col_offset, "if False: ")
 
 
 def _is_print(node: ast.AST) -> bool:

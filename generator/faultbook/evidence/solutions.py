@@ -3,6 +3,7 @@
 import ast
 import warnings
 from collections import defaultdict
+from collections.abc import Iterable, Set
 
 from faultbook.records.validation import source_lines
 
@@ -20,13 +21,13 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
-def solution_of(tree: ast.Module, entry: str) -> list[ast.stmt]:
-    """The top-level statements that define the entry function and all that it names."""
+def defining(tree: ast.Module, names: Iterable[str]) -> list[ast.stmt]:
+    """The top-level statements that define these names, and all that those name in turn."""
     binders = defaultdict(list)
     for statement in tree.body:
         for name in names_bound(statement):
             binders[name].append(statement)
-    needed = [entry.partition(".")[0]]
+    needed = list(names)
     chosen = set()
     while needed:
         for statement in binders.pop(needed.pop(), ()):
@@ -36,10 +37,29 @@ def solution_of(tree: ast.Module, entry: str) -> list[ast.stmt]:
     return [statement for statement in tree.body if statement in chosen]
 
 
+def beside_harness(tree: ast.Module, called: Set[str], repair: Set[int]) -> list[ast.stmt]:
+    """A whole program's solution: what is called, or failing that, what the repair touched."""
+    if not defining(tree, called):
+        definitions = (s for s in tree.body if isinstance(s, _DEFINITIONS))
+        called = {s.name for s in definitions if not repair.isdisjoint(lines_of(s))}
+    solution = defining(tree, called)
+    # What the harness reads too, such as the number of the variant, is the harness's.
+    theirs = set[str]().union(*map(names_needed, set(tree.body).difference(solution))) - called
+    return [statement for statement in solution if not names_bound(statement) & theirs]
+
+
+def beside_main(tree: ast.Module, called: Set[str]) -> list[ast.stmt]:
+    """A module, without its `__main__` block and what only that block uses."""
+    blocks = [s for s in tree.body if isinstance(s, ast.If) and "__name__" in names_needed(s)]
+    demonstration = defining(tree, (name for block in blocks for name in names_needed(block)))
+    unused = {*blocks, *demonstration}.difference(defining(tree, called))
+    return [statement for statement in tree.body if statement not in unused]
+
+
 def without_harness(source: str, entry: str) -> str | None:
     """The solution alone, with its imports, as a module that can be called."""
     tree = parse(source)
-    if tree is None or not (solution := solution_of(tree, entry)):
+    if tree is None or not (solution := defining(tree, entry.split(".")[:1])):
         return None
     imports = [s for s in tree.body if isinstance(s, ast.Import | ast.ImportFrom)]
     kept = {number for statement in solution + imports for number in lines_of(statement)}

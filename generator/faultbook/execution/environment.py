@@ -95,6 +95,7 @@ class Environment:
         return {
             **_base_variables([str(GUEST / "startup"), *self.paths]),
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch),
+            "USER": "nobody",
             "FAULTBOOK_IMPORT_LOG": import_log,
             "PYTHONHASHSEED": str(hash_seed),
         }

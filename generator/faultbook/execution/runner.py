@@ -17,7 +17,7 @@ from faultbook.execution.environment import PACKAGE, Environment
 from faultbook.execution.guest import layout
 from faultbook.execution.jobs import Call, Job, Run
 from faultbook.execution.plain import PlainWay
-from faultbook.execution.workspace import Ending
+from faultbook.execution.workspace import Ending, without_path
 
 if TYPE_CHECKING:
     from faultbook.execution.forked import ForkServer
@@ -154,7 +154,7 @@ class Runner:
         names |= dict.fromkeys(python.packages, "<site-packages>")
         names |= {path: os.path.basename(path) for path in self.environment.paths}
         for path in sorted(names, key=len, reverse=True):
-            text = text.replace(path, names[path]).replace(json.dumps(path)[1:-1], names[path])
+            text = without_path(text, path, names[path])
         return text
 
 

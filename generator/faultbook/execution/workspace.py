@@ -107,9 +107,11 @@ class Workspace:
         if os.path.basename(self.root) not in text:
             return text
         # The workspace has a random name, and a run must give the same bytes wherever it is made.
+        # Only a traceback may lose it altogether: in a value, an absolute path can be the bug.
         for folder in (self.scratch, self.path(layout.CODE), self.folder):
-            for path, stand_in in ((folder + os.sep, ""), (folder, ".")):
-                text = text.replace(path, stand_in).replace(json.dumps(path)[1:-1], stand_in)
+            if name == layout.STDERR:
+                text = without_path(text, folder + os.sep, "")
+            text = without_path(text, folder, f"<{os.path.basename(folder)}>")
         return text
 
     def clear(self) -> None:
@@ -120,6 +122,11 @@ class Workspace:
     def close(self) -> None:
         self.clear()
         remove(self.root)
+
+
+def without_path(text: str, path: str, stand_in: str) -> str:
+    """Also as JSON spells it."""
+    return text.replace(path, stand_in).replace(json.dumps(path)[1:-1], stand_in)
 
 
 def temporary_folder(within: str | None = None) -> str:

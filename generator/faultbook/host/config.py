@@ -1,14 +1,13 @@
 """The changes that the plugin makes to a site's configuration."""
 
 from pathlib import Path
-from typing import Any
 
 from mkdocs.config import base, config_options
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.plugins import BasePlugin
 
 from faultbook.errors import FaultbookError
-from faultbook.host.shells import CASES_PAGE
+from faultbook.host.navigation import with_our_urls
 from faultbook.settings import is_within
 from faultbook.site.static import assets_url
 from faultbook.work.options import Options
@@ -29,6 +28,10 @@ def adapt(config: MkDocsConfig, options: Options) -> None:
     material = [d for d in config.theme.dirs if Path(d).parts[-2:] == ("material", "templates")]
     if not material:
         raise FaultbookError("Faultbook needs Material: set `theme: {name: material}`")
+    if "i18n" in config.plugins:
+        raise FaultbookError(
+            "the `i18n` plugin cannot take generated pages; give the cases a site of their own"
+        )
     for name in ("records", "cache_dir"):
         for folder in ("docs_dir", "site_dir"):
             if is_within(getattr(options, name), Path(config[folder])):
@@ -42,20 +45,12 @@ def adapt(config: MkDocsConfig, options: Options) -> None:
     script.type = "module"
     config.extra_javascript.append(script)
     config.extra_css[:0] = [f"{assets}{name}.css" for name in ("page", "code", "lists")]
-    config.nav = _with_cases_page(config.nav)
-    if options.search == "site":
+    config.nav = with_our_urls(config.nav)
+    offline = config.plugins.get("material/offline")  # from a disk, browsers load no module
+    if options.search == "site" and not (offline and offline.config.enabled):
         config.theme.dirs.insert(config.theme.dirs.index(material[0]), _PARTIALS)
         search = config.plugins.get(_MATERIAL_SEARCH)
         if search is None or not search.config.enabled:
             box = _SearchBox()
             box.load_config({})
             config.plugins[_MATERIAL_SEARCH] = box
-
-
-def _with_cases_page(item: Any) -> Any:
-    """The navigation, in which a link to `cases/` becomes the page, lest MkDocs warn of it."""
-    if isinstance(item, list):
-        return [_with_cases_page(child) for child in item]
-    if isinstance(item, dict):
-        return {title: _with_cases_page(child) for title, child in item.items()}
-    return CASES_PAGE if item in ("cases", "cases/", "/cases/", "cases/index.html") else item

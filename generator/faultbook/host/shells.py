@@ -17,10 +17,11 @@ FOLDER = "faultbook-shell"
 STAND_INS = {f"{FOLDER}/{'x/' * (depth - 1)}index.md": depth for depth in (1, 2, 3)}
 
 _HIDDEN_FROM_SEARCH = "search: {exclude: true}"
-_CASES_SOURCE = f"---\ntitle: Cases\nhide: [toc]\n{_HIDDEN_FROM_SEARCH}\n---\n# Cases\n"
+_TOP = "# Content"  # "Skip to content" leads to its anchor, which our own <h1> has
+_CASES_SOURCE = f"---\ntitle: Cases\nhide: [toc]\n{_HIDDEN_FROM_SEARCH}\n---\n{_TOP}\n"
 _STAND_IN_SOURCE = (
     f"---\ntitle: {shell.TITLE}\ndescription: {shell.DESCRIPTION}\n{_HIDDEN_FROM_SEARCH}\n---\n"
-    f"# {shell.TITLE}\n\n## {shell.HEADING}\n"
+    f"{_TOP}\n\n## {shell.HEADING}\n"
 )
 BODY = f"<h1>{shell.BODY}</h1>"
 

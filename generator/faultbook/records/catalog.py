@@ -124,6 +124,13 @@ class Catalog:
     def find(self, name: str) -> Listing | None:
         return self.by_key.get(name.lower()) or self.by_alias.get(name.lower())
 
+    def alias_clashes(self) -> Iterator[str]:
+        for listing in self.listings:
+            for alias in listing.heading.aliases:
+                if (owner := self.find(alias)) and owner.heading.key != listing.heading.key:
+                    ours, theirs = listing.source.path, owner.source.path
+                    yield f"{ours}: the alias `{alias}` is taken, by {theirs}"
+
     def rivals(self, listing: Listing) -> list[Listing]:
         """A few of the other records that have its id."""
         sharing = self.shared_ids.get(listing.heading.key, ())

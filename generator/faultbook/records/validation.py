@@ -31,7 +31,9 @@ def to_record(raw: Any) -> Record:
     elif "source" in raw and "implementations" not in raw:
         raise RecordError('must be exactly "submission" beside a `source`', field=("kind",))
     else:
-        record = convert(raw, Case)
+        # Beside whole programs these mean nothing to us, so they may be the record's own fields.
+        theirs = () if isinstance(raw.get("checks"), list) else ("files", "setup")
+        record = convert({key: value for key, value in raw.items() if key not in theirs}, Case)
         _validate_case(record)
     _validate_shared(record)
     return record
@@ -46,6 +48,8 @@ def convert(raw: Any, kind: type[T]) -> T:
         field: Field = tuple(name or int(index) for name, index in parts)
         if missing := re.fullmatch(r"Object missing required field `(\w+)`", cause):
             raise _missing(raw, field, missing[1]) from error
+        if field == ("withdrawn",):
+            cause = "must be the reason, in words"
         if cause.startswith("Invalid enum value") and (choices := _choices(kind, field)):
             cause = (
                 f"is {clip(cause.removeprefix('Invalid enum value '), 60)}, but must be {choices}"
@@ -113,8 +117,6 @@ def _validate_case(case: Case) -> None:
         _require_utf8(source, ("implementations", role, "source"))
     if isinstance(case.checks, list):
         _validate_checks(case.checks)
-    elif case.files:
-        raise RecordError("needs `checks` to be a list", field=("files",))
     _validate_files(case.files or {})
 
 

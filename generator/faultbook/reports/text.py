@@ -32,7 +32,9 @@ def text_report(results: Iterable[Result], tally: Tally, noun: str = "record") -
         status = click.style(
             f"{evidence.status:9}", _COLOURS.get(evidence.status, "red"), bold=True
         )
-        headline = inert(f"{result.id or result.path}  {scoreboard(evidence)}".rstrip())
+        # Every student's file may be called solution.py.
+        name = result.path if evidence.status in ("passed", "failed") else result.id or result.path
+        headline = inert(f"{name}  {scoreboard(evidence)}".rstrip())
         yield f"{status} {headline}\n" + "".join(f"    {line}\n" for line in details)
     if (hidden := tally.failures - tally.statuses["failed"] - _MAX_EXPLAINED) > 0:
         yield f"... and {hidden:,} more with problems; `--format json` lists them all.\n"

@@ -88,5 +88,7 @@ def _tame(element: Element) -> None:
         target = html.unescape(element.get("href", ""))
         if name := re.fullmatch(r"case:([\w.-]+)(#[\w-]+)?", target, re.ASCII):
             element.set("href", f"../../cases/{name[1].lower()}/{name[2] or ''}")
+            if not element.text and not len(element):
+                element.text = name[1]
         elif not is_web_url(target) and not re.fullmatch(r"(#|\.\.?/)[\w./#-]*", target):
             element.tag, element.attrib = "span", {}

@@ -32,6 +32,9 @@ _MAX_VARIANTS = 50
 _MAX_TEXT = 20_000
 _RUNTIME = ("pagefind.js", "pagefind-worker.js", "wasm.*")
 _UNUSED = ("pagefind-*ui.*", "pagefind-highlight.js")
+_EXCLUDED = ".headerlink, [data-search-exclude]"
+# On a heading, Material's mark stands for the whole section.
+_EXCLUDED_SECTION = re.compile(r"<h[1-6] [^>]*data-search-exclude.*?(?=<h[1-6]\b|\Z)", re.DOTALL)
 _WORD = re.compile(r"\w+")
 _WORD_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 
@@ -43,9 +46,8 @@ class ManualPage(NamedTuple):
 
 
 class Prose(msgspec.Struct):
-    """What is searched of a record."""
+    """What is searched of a record, beside its title."""
 
-    title: str | None = None
     abstract: str | None = None
     contract: Any = None
     task: Any = None
@@ -104,7 +106,7 @@ def index_bundle(theme: Theme, site_dir: Path, bundle: Bundle) -> None:
         command = [str(get_executable()), "--site", ".", "--output-path", str(draft.absolute())]
         # A result's id starts with its language, so a private subtag tells the browser its bundle.
         language = f"{theme.language}-x-{bundle.label}" if bundle.label else theme.language
-        command += ["--force-language", language.lower()]
+        command += ["--force-language", language.lower(), "--exclude-selectors", _EXCLUDED]
         # Run among the stubs, where it finds no configuration file of the user's.
         done = subprocess.run(command, cwd=folder, capture_output=True, env=_pagefind_variables())
     if done.returncode:
@@ -121,18 +123,28 @@ def _pagefind_variables() -> dict[str, str]:
 
 def _stubs(theme: Theme, site_dir: Path, bundle: Bundle) -> Iterator[str]:
     for page in bundle.manual:
-        yield theme.render("search-stub.html", page=page, parts=_identifier_parts(page.html))
+        html = _EXCLUDED_SECTION.sub("", page.html)
+        yield theme.render("search-stub.html", page=page, html=html, parts=_identifier_parts(html))
     for members in bundle.documents:
-        records = [_prose(site_dir / urls.record_url(m.heading) / "record.json") for m in members]
-        fields = zip(*map(msgspec.structs.astuple, records), strict=True)
-        texts = [*dict.fromkeys(t[:_MAX_TEXT] for f in fields for t in f if isinstance(t, str))]
+        texts = list(_own_texts(site_dir, members))
         yield theme.render(
             "search-stub.html",
             label=bundle.label,
             members=members,
             texts=texts,
-            parts=_identifier_parts(" ".join(texts)),
+            parts=_identifier_parts(" ".join(text for own in texts for text in own)),
         )
+
+
+def _own_texts(site_dir: Path, members: Sequence[Published]) -> Iterator[list[str]]:
+    """For each variant, its title and the prose that none before it has; or nothing new at all."""
+    known: set[str] = set()
+    for member in members:
+        prose = _prose(site_dir / urls.record_url(member.heading) / "record.json")
+        fields = (t[:_MAX_TEXT] for t in msgspec.structs.astuple(prose) if isinstance(t, str))
+        own = [member.heading.title, *(text for text in fields if text not in known)]
+        yield [] if known.issuperset(own) else own
+        known.update(own)
 
 
 def _prose(path: Path) -> Prose:

@@ -1,6 +1,7 @@
 """Running a case: its implementations, and then whatever a page or a message needs."""
 
 import math
+import re
 
 import msgspec
 
@@ -84,8 +85,12 @@ def with_strength(runner: Runner, case: Case, evidence: Evidence) -> Evidence:
     seconds = max(_LEAST_MUTANT_SECONDS, _MUTANT_SLOWDOWN * fixed.slowest_ms / 1000)
     timeout = min(2.0 ** math.ceil(math.log2(seconds)), case.timeout or math.inf)
     hurried = msgspec.structs.replace(case, timeout=timeout)
-    entry = None if isinstance(case.checks, list) else case.entry
-    mutants = mutants_of(case.sources["fixed"], case.sources["broken"], entry)
+    checks = case.checks if isinstance(case.checks, list) else []
+    code = [case.entry, case.setup or "", *(check.call or "" for check in checks)]
+    called = set(re.findall(r"\w+", " ".join(code)))
+    mutants = mutants_of(
+        case.sources["fixed"], case.sources["broken"], called, has_harness=not checks
+    )
     survivors = [
         Survivor(mutant.line, mutant.original, mutant.changed, mutant.in_repair)
         for mutant in mutants

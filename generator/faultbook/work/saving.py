@@ -11,7 +11,6 @@ from faultbook.records.json_text import dump_json
 from faultbook.records.model import Case, SavedCheck, Submission
 from faultbook.records.submissions import sanitised, self_contained
 from faultbook.records.writing import replacing
-from faultbook.text import count
 from faultbook.work.grading import Rubric
 from faultbook.work.session import Session
 
@@ -40,13 +39,12 @@ class Saver:
         )
         path = self.folder / f"{name}.json"
         if path.exists():  # it may have gained a review since
-            self.notice(f"{path}: already saved, and left as it is")
+            self.notice(f"{path}: already saved, and left as it is, its `visibility` too")
             return
-        score = f"{outcome.score} of {count(len(outcome.observations), 'check')}"
         submission = Submission(
             kind="submission",
             id=name,
-            title=f"{result.id} passes {score} of {self.case.id}",
+            title=f"{result.id}, submitted to {self.case.id}",  # no score: only a run shows that
             date=datetime.now(UTC).date().isoformat(),
             visibility=self.visibility,
             case=self.case.id,

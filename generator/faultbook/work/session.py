@@ -97,7 +97,7 @@ class Session:
         )
         for heading in self.observer.track(headings, 0, "Reading") if expected > 1 else headings:
             read.setdefault(origins.popleft().path, []).append(heading)
-        return Catalog(
+        catalog = Catalog(
             [
                 Listing(heading, source, index)
                 for source in sources
@@ -106,6 +106,9 @@ class Session:
                 )
             ]
         )
+        for clash in catalog.alias_clashes():
+            self.observer.notice(clash)
+        return catalog
 
     def select(self, targets: Sequence[str]) -> tuple[Catalog, list[Listing]]:
         """The catalog in which ids must be unique, and the records that the targets name."""

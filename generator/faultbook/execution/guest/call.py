@@ -6,11 +6,12 @@ Nothing here knows what is expected, so nothing that the code does to this proce
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
 import json
 import os
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
@@ -133,7 +134,14 @@ def _failure(error: BaseException, path: str) -> dict[str, Any]:
         message = str(error)
     except Exception:
         message = ""
-    classes = type(error).__mro__[:-1]
-    names = [kind.__name__ for kind in classes]
-    qualified = [f"{kind.__module__}.{kind.__qualname__}" for kind in classes]
-    return {"error": names + qualified, "message": message[:1000]}
+    names = [name for kind in type(error).__mro__[:-1] for name in _names_of(kind)]
+    return {"error": names, "message": message[:1000]}
+
+
+def _names_of(kind: type) -> Iterator[str]:
+    """Its own first, and then others that people use: `IOError`, `json.JSONDecodeError`."""
+    yield from (kind.__name__, kind.__qualname__, f"{kind.__module__}.{kind.__qualname__}")
+    yield from (name for name, value in vars(builtins).items() if value is kind)
+    for name, module in list(sys.modules.items()):
+        if type(module) is ModuleType and vars(module).get(kind.__name__) is kind:
+            yield f"{name}.{kind.__name__}"

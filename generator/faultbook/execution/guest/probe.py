@@ -44,6 +44,8 @@ def locate(name: str) -> list[str]:
     """The files or folders of a top-level package. Finding it runs none of its code."""
     import importlib.util
 
+    if name.endswith("-metadata"):  # as the import log notes a distribution
+        return _metadata(name.removesuffix("-metadata"))
     try:
         spec = importlib.util.find_spec(name)
     except (ImportError, ValueError):
@@ -51,3 +53,11 @@ def locate(name: str) -> list[str]:
     if spec is None:
         return []
     return list(spec.submodule_search_locations or filter(None, [spec.origin]))
+
+
+def _metadata(distribution: str) -> list[str]:
+    import importlib.metadata
+
+    found = importlib.metadata.distributions(name=distribution)
+    folders = [getattr(each, "_path", "") for each in found]  # it has no public name
+    return [os.path.join(folder, file) for folder in folders for file in ("METADATA", "PKG-INFO")]

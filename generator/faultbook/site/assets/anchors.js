@@ -17,7 +17,7 @@ export function startAnchors() {
   });
   let opened = [];
   addEventListener("beforeprint", () => {
-    opened = [...document.querySelectorAll(".fb-panel:not([open]), .fb-fold:not([open])")];
+    opened = [...document.querySelectorAll(".fb-panel:not([open]), .fb-fold:not([open]), .fb-traceback:not([open])")];
     for (const fold of opened) fold.open = true;
   });
   addEventListener("afterprint", () => {

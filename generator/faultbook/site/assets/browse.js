@@ -60,11 +60,13 @@ export function startBrowse() {
       const showAll = (found) => {
         if (!isCurrent()) return;
         const exact = found.exact.filter((hit) => !narrow || accepts(cellOfHit(hit)));
-        const cells = [...found.cells, ...found.exact.map(cellOfHit)].filter(isCase);
+        const uncounted = found.exact.filter((hit) => !hit.isInCells).map(cellOfHit);
+        const cells = [...found.cells, ...uncounted].filter(isCase);
         showCounts(category, cells.filter((cell) => allows(status, cell)));
         showCounts(status, cells.filter((cell) => allows(category, cell)));
-        const matches = total(found.cells.filter(accepts)) + exact.length;
-        return show({ ...found, exact }, verdict(query, found, matches, "case"));
+        const submissions = exact.filter((hit) => !isCase(hit)).length;
+        const matches = total(cells.filter(accepts)) + submissions;
+        return show({ ...found, exact }, verdict(query, found, matches, submissions ? "result" : "case"));
       };
       await showAll(await search(query, { casesOnly: true, narrow, onIds: showAll }));
     });

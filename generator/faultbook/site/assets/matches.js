@@ -1,5 +1,7 @@
 // Where a bundle lacks a word, Pagefind falls back on the longest start of it that the bundle has,
-// so "xylophone" finds every "x". This tells such a match from one by stem or by prefix.
+// so "network" finds every "net". This tells such a match from one by prefix or by stem.
+
+export const bundleOf = (result) => /-x-(\w+?)_/.exec(result.id)?.[1] ?? "manual";
 
 function wordsOf(text) {
   const plain = text.normalize("NFKD").replace(/\p{M}/gu, "");
@@ -8,21 +10,25 @@ function wordsOf(text) {
   return { joined: joined.filter(Boolean), parts };
 }
 
-function isFormOf(term, word) {
-  let shared = 0;
-  while (shared < term.length && term[shared] === word[shared]) shared++;
-  if (shared === term.length) return true;
-  if (/\d/.test(term)) return false;
-  // An ending is short ("run", "running"), or follows a long stem ("normal", "normalisation").
-  const isShortWord = term.length <= 5 && shared >= 2 && word.length > shared; // "try", "tried"
-  return isShortWord || shared >= Math.max(3, Math.min(5, term.length - 4));
-}
-
-export function isRealMatch(query, { content, locations, meta }) {
+function matchedWords({ content, locations, meta }) {
   const all = content.split(/\s+/);
   const matched = [...locations.map((at) => all[at] ?? ""), meta.title, meta.category, meta.ids];
-  const words = Object.values(wordsOf(matched.join(" "))).flat().map((word) => word.toLowerCase());
+  return Object.values(wordsOf(matched.join(" "))).flat().map((word) => word.toLowerCase());
+}
+
+// The bundles in which every word of the query really matched.
+export async function matchingBundles(engine, query, results) {
+  const best = new Map(results.toReversed().map((result) => [bundleOf(result), result]));
+  const looks = [...best].map(async ([bundle, result]) => [bundle, matchedWords(await result.data())]);
+  const bundles = new Map(await Promise.all(looks));
   // Scripts that are written without spaces are cut into words by Pagefind alone.
   const terms = wordsOf(query.toLowerCase()).joined.filter((term) => /^[\0-\u052f]+$/.test(term));
-  return terms.every((term) => words.some((word) => isFormOf(term, word)));
+  for (const term of terms) {
+    const doubtful = [...bundles.keys()].filter((name) => !bundles.get(name).some((word) => word.startsWith(term)));
+    // In quotes, a word matches by its stem and in no other way.
+    const byStem = doubtful.length ? (await engine.search(`"${term}"`)).results : [];
+    const cleared = new Set(byStem.map(bundleOf));
+    for (const name of doubtful) if (!cleared.has(name)) bundles.delete(name);
+  }
+  return bundles;
 }

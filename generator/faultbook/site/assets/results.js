@@ -68,10 +68,7 @@ export class Results {
 
   async #show({ exact, results }, message, isCurrent) {
     const waiting = [...results];
-    const nextItems = async () => {
-      const hits = await Promise.all(waiting.splice(0, PAGE_SIZE).map((load) => load()));
-      return hits.filter((hit) => !exact.some(({ url }) => url === hit.url)).map(itemOf);
-    };
+    const nextItems = () => Promise.all(waiting.splice(0, PAGE_SIZE).map((load) => load().then(itemOf)));
     const items = await nextItems();
     if (!isCurrent()) return;
     this.status.textContent = message;

@@ -3,7 +3,7 @@
 // Pagefind's one filter is the "cell" of a document: its bundle, status, number of variants and
 // category. Counts by cell give exact counts of cases for any choice of status and category.
 import { lookUp } from "./lookup.js";
-import { isRealMatch } from "./matches.js";
+import { bundleOf, matchingBundles } from "./matches.js";
 import { recordUrl, root, searchFile, searchRoot } from "./site.js";
 
 let starting;
@@ -30,23 +30,31 @@ function cellOf(name, documents = 1) {
 
 const cellsOf = (counts) => Object.entries(counts ?? {}).map(([name, n]) => cellOf(name, n));
 
-async function hitOf(result) {
-  const { meta, filters, excerpt } = await result.data();
-  if (!meta.ids) return { title: meta.title, url: new URL(`.${meta.link}`, root).href, excerpt, variants: [] };
-  const { kind, status } = cellOf(filters.cell[0]);
-  const [id, ...others] = meta.ids.split(" ");
-  const variants = others.map((other) => ({ id: other, url: recordUrl(kind, other) }));
-  const { title, category } = meta;
-  return { id, kind, title, status, category, excerpt, variants, url: recordUrl(kind, id) };
+// Of a family, the variant whose own words matched. Those that all share count as the first's.
+function leadOf({ anchors, locations, meta }) {
+  const start = Math.min(...locations);
+  const heading = locations.length && anchors.findLast((anchor) => anchor.location <= start);
+  const index = heading ? Number(heading.id.slice(1)) : 0;
+  return { index, title: index ? heading.text : meta.title };
 }
 
-const bundleOf = (result) => /-x-(\w+?)_/.exec(result.id)?.[1] ?? "manual";
+async function hitOf(result) {
+  const data = await result.data();
+  const { meta, filters, excerpt } = data;
+  if (!meta.ids) return { title: meta.title, url: new URL(`.${meta.link}`, root).href, excerpt, variants: [] };
+  const { kind, status } = cellOf(filters.cell[0]);
+  const { index, title } = leadOf(data);
+  const variants = meta.ids.split(" ").map((id) => ({ id, url: recordUrl(kind, id) }));
+  const [lead] = variants.splice(index, 1);
+  return { ...lead, kind, title, status, category: meta.category, excerpt, variants };
+}
 
-// The bundles in which the query really matched, by a look at each one's best result.
-async function matchingBundles(query, results) {
-  const best = new Map(results.toReversed().map((result) => [bundleOf(result), result]));
-  const verdicts = [...best].map(async ([bundle, result]) => isRealMatch(query, await result.data()) && bundle);
-  return new Set(await Promise.all(verdicts));
+// Ids are indexed as words too, so a hit by id can also be among the first hits by word.
+async function dropRepeats(found) {
+  const first = await Promise.all(found.results.slice(0, 10).map((load) => load()));
+  const urls = first.flatMap((hit) => [hit, ...hit.variants]).map((hit) => hit.url);
+  for (const hit of found.exact) hit.isInCells = urls.includes(hit.url);
+  found.results = found.results.filter((_, i) => !found.exact.some((hit) => hit.url === first[i]?.url));
 }
 
 // `narrow` accepts only some cells. `onIds` gets the matches by id, which come sooner.
@@ -54,7 +62,8 @@ async function matchingBundles(query, results) {
 export async function search(query, { casesOnly, narrow, onIds } = {}) {
   const { hits, isId, mayBeId } = await lookUp(query);
   const found = { exact: hits, results: [], cells: [], isAbsentId: !hits.length && Boolean(isId) };
-  if (isId) return found;
+  // "retry 429" may be words, though RETRY-1 is an id.
+  if (isId && (hits.length || !/\s/.test(query.trim()))) return found;
   if (hits.length) onIds?.(found);
   const { engine, cells } = await pagefind();
   const words = query.trim() || null;
@@ -63,7 +72,7 @@ export async function search(query, { casesOnly, narrow, onIds } = {}) {
   found.cells = cellsOf(cells);
   if (words) {
     const answer = await engine.search(words);
-    const bundles = await matchingBundles(words, answer.results);
+    const bundles = await matchingBundles(engine, words, answer.results);
     matches = (bundle) => bundles.has(bundle) && (!casesOnly || bundle.startsWith("c"));
     results = answer.results;
     found.cells = cellsOf(answer.filters.cell).filter((cell) => matches(cell.bundle));
@@ -73,6 +82,7 @@ export async function search(query, { casesOnly, narrow, onIds } = {}) {
     results = any.length ? (await engine.search(words, { filters: { cell: { any } } })).results : [];
   }
   found.results = results.filter((result) => matches(bundleOf(result))).map((result) => () => hitOf(result));
-  found.isAbsentId = !hits.length && Boolean(mayBeId) && (!found.results.length || /^\W*\d/.test(query));
+  found.isAbsentId ||= !hits.length && Boolean(mayBeId) && (!found.results.length || /^\W*\d/.test(query));
+  if (hits.length) await dropRepeats(found);
   return found;
 }

@@ -13,8 +13,17 @@ class ImportLog:
         self.seen: set[str] = set()
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        package = name.partition(".")[0]
-        if package in sys.stdlib_module_names or package in self.seen:
+        if (package := name.partition(".")[0]) not in sys.stdlib_module_names:
+            self.note(package)
+
+    def find_distributions(self, context: object = None) -> tuple[()]:
+        """`importlib.metadata` asks this, for a package's version."""
+        if name := getattr(context, "name", None):
+            self.note(f"{name}-metadata".replace(".", "-"))
+        return ()
+
+    def note(self, package: str) -> None:
+        if package in self.seen:
             return
         self.seen.add(package)
         try:

@@ -1,0 +1,54 @@
+"""Our entries in the site's navigation."""
+
+from typing import Any
+
+from mkdocs.structure import StructureItem
+from mkdocs.structure.nav import Link, Navigation, Section
+from mkdocs.structure.pages import Page
+
+from faultbook.host.shells import CASES_PAGE, STAND_INS
+from faultbook.site import urls
+
+_DISGUISE = "faultbook:"  # MkDocs does not look for a URL that has a scheme
+
+
+def with_our_urls(item: Any) -> Any:
+    """The `nav` option, so changed that MkDocs does not warn of pages that we write later."""
+    if isinstance(item, list):
+        return [with_our_urls(child) for child in item]
+    if isinstance(item, dict):
+        return {title: with_our_urls(child) for title, child in item.items()}
+    if item in ("cases", "cases/", "/cases/", "cases/index.html"):
+        return CASES_PAGE
+    is_ours = isinstance(item, str) and item.startswith(urls.SECTIONS)
+    return _DISGUISE + item if is_ours and (item.endswith("/") or "?" in item) else item
+
+
+def finish(nav: Navigation, cases: Page) -> None:
+    nav.items[:] = _tidied(nav.items)
+    nav.pages[:] = [page for page in nav.pages if page.file.src_uri not in STAND_INS]
+    if any(page is cases for page in nav.pages):
+        return
+    namesake = next((item for item in nav.items if item.title == "Cases"), None)
+    if isinstance(namesake, Section):
+        namesake.children.append(cases)
+        cases.parent = namesake
+    elif namesake is None:
+        nav.items.append(cases)
+    nav.pages.append(cases)
+
+
+def _tidied(items: list[StructureItem]) -> list[StructureItem]:
+    """Without disguises, and without the stand-ins that another plugin's wildcard has listed."""
+    kept = []
+    for item in items:
+        if isinstance(item, Link):
+            item.url = item.url.removeprefix(_DISGUISE)
+        elif isinstance(item, Page) and item.file.src_uri in STAND_INS:
+            continue
+        elif isinstance(item, Section) and item.children:
+            item.children[:] = _tidied(item.children)
+            if not item.children:
+                continue
+        kept.append(item)
+    return kept
