@@ -31,7 +31,9 @@ def test_a_word_of_a_contract_leads_to_the_case_and_its_table(visit):
     expect(page.locator("#check-2 .fb-actual")).to_contain_text("False")
 
 
-@pytest.mark.parametrize("query", ["runs", "retry", "maxRetryCount", "back_off", "c++ loop"])
+@pytest.mark.parametrize(
+    "query", ["runs", "retry", "maxRetryCount", "back_off", "retry_count", "c++ loop"]
+)
 def test_words_match_by_stem_and_identifiers_by_their_parts(visit, query):
     expect(search(visit(), query).filter(has_text="DIR-5")).to_have_count(1)
 

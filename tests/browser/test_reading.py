@@ -43,7 +43,7 @@ def test_the_manual_links_to_a_case(visit):
 def test_a_finding_leads_to_its_line(visit):
     page = visit("submissions/try-1/")
     page.get_by_role("link", name="Line 2").click()
-    expect(page.locator("#L2:target")).to_contain_text("return age > 18")
+    expect(page.locator("#L2.fb-target")).to_contain_text("return age > 18")
 
 
 def test_a_diff_gives_more_context_by_keyboard(visit):

@@ -3,9 +3,11 @@ title: A night shift is paid an hour short when the clocks go back
 category: Dates and times
 abstract: From 22:00 to 06:00 is eight hours on most nights, nine on one and seven on another.
 contract: >-
-  Return the whole minutes that really passed between two local times in Central Europe. A time that
-  occurs twice means its first occurrence.
-root_cause: Subtracting naive datetimes compares two clock faces, and the clock moved in between.
+  Return the whole minutes that really passed between two local times in Central Europe. A time
+  that occurs twice means its first occurrence.
+root_cause: >-
+  Subtracting naive datetimes compares two clock faces, and daylight saving moved the clock in
+  between.
 failed_approach: >-
   Attach the time zone to both. It looks right and changes nothing: when two datetimes share one
   `tzinfo` object, Python ignores it and subtracts the wall-clock times. `ZoneInfo` caches its

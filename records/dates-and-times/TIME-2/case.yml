@@ -6,7 +6,7 @@ contract: >-
   Yield the first `count` runs of a daily job, each at the same Central European wall-clock time as
   the first. On the day that skips this time, run an hour later by the clock. On the day that
   repeats it, run at its first occurrence.
-root_cause: The schedule advances in UTC, so it keeps its UTC hour when the local offset changes.
+root_cause: The schedule advances in UTC, so it keeps its UTC hour when daylight saving begins.
 failed_approach: >-
   Convert the last run to local time and add a day there. That mends 09:00. But a 02:30 job has to
   run at 03:30 on the day that skips 02:30, and every later run inherits that time.

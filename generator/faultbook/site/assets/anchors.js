@@ -2,7 +2,9 @@
 
 export function revealAnchor() {
   const target = document.getElementById(location.hash.slice(1));
+  document.querySelector(".fb-target")?.classList.remove("fb-target");
   if (!target?.closest(".fb-page")) return;
+  target.classList.add("fb-target"); // instant navigation can lose `:target`
   for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) {
     fold.open = true;
   }

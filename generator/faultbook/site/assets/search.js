@@ -73,6 +73,9 @@ export async function search(query, { casesOnly, narrow, onIds } = {}) {
   if (words) {
     const answer = await engine.search(words);
     const bundles = await matchingBundles(engine, words, answer.results);
+    // `firstNegative` should also find `first_negative`.
+    const parts = words.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replaceAll("_", " ").trim();
+    if (!bundles.size && !hits.length && parts && parts !== words) return search(parts, { casesOnly, narrow });
     matches = (bundle) => bundles.has(bundle) && (!casesOnly || bundle.startsWith("c"));
     results = answer.results;
     found.cells = cellsOf(answer.filters.cell).filter((cell) => matches(cell.bundle));
