@@ -5,7 +5,9 @@ python -m tests.benchmarks.peers [CASES]
 
 import difflib
 import json
+import math
 import shutil
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -17,22 +19,39 @@ _SECTIONS = ("abstract", "contract", "root_cause", "failed_approach", "repair", 
 _SECTIONS += ("method", "limitations", "variant_policy")
 
 
-def run(root, count):
-    """The cost of one more case: a one-case site's is taken off."""
-    builders = {"Faultbook": _faultbook, "MkDocs": _mkdocs}
+def run(root, count, rounds=3):
+    """The cost of one more case: a one-case site's is taken off.
+
+    A shared machine's speed drifts, so the builders take turns and are compared within a round.
+    """
+    makers = {"Faultbook": _faultbook, "MkDocs": _mkdocs}
     if shutil.which("hugo"):
-        builders["Hugo"] = _hugo
-    figures = {}
-    for name, build in builders.items():
-        one, many = (build(root / f"{name}-{size}", size).cpu for size in (1, count))
-        figures[f"{name}, ms of CPU a case"] = 1000 * (many - one) / (count - 1)
+        makers["Hugo"] = _hugo
+    folders = {(name, size): root / f"{name}-{size}" for name in makers for size in (1, count)}
+    commands = {(name, size): makers[name](path, size) for (name, size), path in folders.items()}
+    costs = {name: [] for name in makers}
+    for _ in range(rounds):
+        cpu = {key: _from_nothing(commands[key], folder) for key, folder in folders.items()}
+        for name in makers:
+            costs[name].append(1000 * (cpu[name, count] - cpu[name, 1]) / (count - 1))
+    figures = {f"{name}, ms of CPU a case": statistics.median(ms) for name, ms in costs.items()}
+    ours = costs.pop("Faultbook")
+    for name, theirs in costs.items():
+        ratios = [a / b if b else math.nan for a, b in zip(theirs, ours, strict=True)]
+        figures[f"times as fast as {name}"] = statistics.median(ratios)
     return figures
+
+
+def _from_nothing(command, root):
+    shutil.rmtree(root / "site", ignore_errors=True)
+    (root / ".cache" / "faultbook" / "site").unlink(missing_ok=True)  # our manifest
+    return measure(command, root).cpu
 
 
 def _faultbook(root, count):
     corpus.write_casebook(root, count)
     measure([*FAULTBOOK, "check", "--shard", "1/1"], root)  # every run that the pages need
-    return measure([*FAULTBOOK, "build", "--strict"], root)
+    return [*FAULTBOOK, "build", "--strict"]
 
 
 def _mkdocs(root, count):
@@ -42,7 +61,7 @@ def _mkdocs(root, count):
     config |= {"nav": ["index.md"], "not_in_nav": "cases/*"}
     config["markdown_extensions"] = ["pymdownx.highlight", "pymdownx.superfences"]
     (root / "mkdocs.yml").write_text(json.dumps(config))
-    return measure([sys.executable, "-m", "mkdocs", "build", "--quiet"], root)
+    return [sys.executable, "-m", "mkdocs", "build", "--quiet"]
 
 
 def _hugo(root, count):
@@ -51,7 +70,7 @@ def _hugo(root, count):
     (root / "layouts" / "_default").mkdir(parents=True)
     (root / "layouts" / "_default" / "single.html").write_text("<html>{{ .Content }}</html>")
     (root / "config.toml").write_text("[markup.highlight]\nnoClasses = false\n")
-    return measure(["hugo", "--quiet"], root)
+    return ["hugo", "--quiet", "--destination", "site"]
 
 
 def _write_pages(folder, count):
@@ -82,5 +101,5 @@ def _fence(language, lines):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        for name, figure in run(Path(folder), int((sys.argv[1:] or [1000])[0])).items():
+        for name, figure in run(Path(folder), int((sys.argv[1:] or [2000])[0])).items():
             print(f"{name}: {figure:,.2f}")

@@ -18,7 +18,7 @@ def test_the_execution_benchmark_runs(tmp_path):
 
 
 def test_the_comparison_with_peers_builds_every_page(tmp_path):
-    assert "MkDocs, ms of CPU a case" in peers.run(tmp_path, 3)
+    assert "MkDocs, ms of CPU a case" in peers.run(tmp_path, 3, rounds=1)
     for name in ("Faultbook", "MkDocs"):
         assert (tmp_path / f"{name}-3/site/cases/gen-3/index.html").is_file()
 

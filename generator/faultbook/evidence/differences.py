@@ -1,5 +1,6 @@
 """Exactly where an actual value departs from the expected one."""
 
+import functools
 import itertools
 import os
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from faultbook.values import Value
 
 _FOLD_FROM = 60  # characters that are equal, in a row
 _ABSENT = values.tagged(STOPPED, "nothing")
+_show_key = functools.lru_cache(maxsize=256)(show)  # a case's values share their keys
 
 
 class Part(Struct, frozen=True):
@@ -66,9 +68,15 @@ def remark(seen: Observation) -> str | None:
 
 def marked(value: Value, others: list[Value], tolerance: float = 0) -> list[Part]:
     """The value's notation, in parts: what differs from any of the others, and what does not."""
-    others = [other for other in others if not values.equal(value, other, tolerance)]
-    if not others:
-        return [Part(show(value))]
+    unlike = _unlike(value, others, tolerance)
+    return _marked(value, unlike, tolerance) if unlike else [Part(show(value))]
+
+
+def _unlike(value: Value, others: list[Value], tolerance: float) -> list[Value]:
+    return [other for other in others if not values.equal(value, other, tolerance)]
+
+
+def _marked(value: Value, others: list[Value], tolerance: float) -> list[Part]:
     if type(value) is str and all(type(other) is str for other in others):
         return _marked_text(value, others)
     children = _children(value) if type(value) in (list, dict) else None
@@ -76,15 +84,15 @@ def marked(value: Value, others: list[Value], tolerance: float = 0) -> list[Part
         return [Part(show(value), "differs")]
     is_list = type(value) is list
     theirs = [_children(other) for other in others]
-    parts, equal_run = [Part("[" if is_list else "{")], []
+    parts = [Part("[" if is_list else "{")]
+    equal_run: list[str] = []
     for index, (key, item) in enumerate(children.items()):
         lead = (", " if index else "") + ("" if is_list else f"{key}: ")
-        inner = marked(item, [other.get(key, _ABSENT) for other in theirs], tolerance)
-        if len(inner) == 1 and inner[0].kind == "same":
-            equal_run.append(lead + inner[0].text)
-        else:
-            parts += [*_fold("".join(equal_run)), Part(lead), *inner]
+        if unlike := _unlike(item, [other.get(key, _ABSENT) for other in theirs], tolerance):
+            parts += [*_fold("".join(equal_run)), Part(lead), *_marked(item, unlike, tolerance)]
             equal_run = []
+        else:
+            equal_run.append(lead + show(item))
     return [*parts, *_fold("".join(equal_run)), Part("]" if is_list else "}")]
 
 
@@ -114,13 +122,19 @@ def _children(value: Value) -> dict[str, Value]:
     """By the notation of each one's key or index."""
     if type(value) is list:
         return {str(index): item for index, item in enumerate(value)}
+    if values.TAG not in value:
+        return dict(zip(map(_show_key, value), value.values(), strict=True))
     return {show(key): item for key, item in values.pairs_of(value) or ()}
 
 
 def _same_shape(left: Value, right: Value) -> bool:
     if type(left) is list:
         return type(right) is list
-    return values.pairs_of(left) is not None and values.pairs_of(right) is not None
+    return _is_mapping(left) and _is_mapping(right)
+
+
+def _is_mapping(value: Value) -> bool:
+    return type(value) is dict and value.get(values.TAG, "dict") == "dict"
 
 
 def _differences(actual: Value, expected: Value, slack: float, path: str) -> Iterator[Difference]:

@@ -1,5 +1,6 @@
 """JSON text to data and back, as Python programs write it: with NaN and lone surrogates."""
 
+import gc
 import json
 import sys
 from collections import Counter
@@ -49,17 +50,13 @@ def _advice(error: json.JSONDecodeError) -> str:
 
 
 def is_too_deep(data: Any) -> bool:
-    level = [data] if type(data) in (dict, list) else []
+    """`data` is made of JSON's types alone."""
+    level = [data]
     for _ in range(limits.NESTING):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
+        level = gc.get_referents(*level)  # what each holds, several times as fast as a loop
         if not level:
             return False
-    return True
+    return any(type(item) in (dict, list) for item in level)
 
 
 def dump_json(data: Any, indent: int | str | None = None) -> bytes:

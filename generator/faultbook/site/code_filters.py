@@ -1,22 +1,27 @@
-"""Template filters that write lines of code. As Jinja loops they were a third of a page's cost."""
+"""Template filters that write code and values. As Jinja loops they would be half a page's cost."""
 
 import functools
 import html
 from collections.abc import Iterable
 from typing import Any
 
+from jinja2.runtime import Macro
 from markupsafe import Markup
 
+from faultbook.evidence.differences import Part
 from faultbook.site.highlight import Line, reveal
 from faultbook.site.listings import Code, DiffRow
+from faultbook.text import legible
+
+_LONG_PART = 400
+_SHOWN_OF_LONG_PART = 200
 
 
 class CodeFilters:
     def __init__(self, macros: Any) -> None:
         """`macros` are those of tokens.html."""
         self.patterns = {
-            name: _pattern(getattr(macros, name))
-            for name in ("styled", "changed", "line", "same", "removed", "added")
+            name: _pattern(macro) for name, macro in vars(macros).items() if type(macro) is Macro
         }
         self._tokens = functools.lru_cache(maxsize=2048)(self._write_tokens)
 
@@ -34,6 +39,17 @@ class CodeFilters:
             "".join(self.patterns[r.kind].format(r.number, self._tokens(r.tokens)) for r in rows)
         )
 
+    def value(self, parts: Iterable[Part]) -> Markup:
+        return Markup(self.patterns["value"].format("".join(map(self._write_part, parts))))
+
+    def _write_part(self, part: Part) -> str:
+        if part.kind != "same":
+            return self.patterns[part.kind].format(_escaped(part.text))
+        if len(part.text) <= _LONG_PART:
+            return _escaped(part.text)
+        start, rest = part.text[:_SHOWN_OF_LONG_PART], part.text[_SHOWN_OF_LONG_PART:]
+        return self.patterns["cut"].format(_escaped(start), _escaped(rest))
+
     def _write_tokens(self, line: Line) -> str:
         pieces = []
         for text, style, is_changed in reveal(line):
@@ -42,6 +58,10 @@ class CodeFilters:
             piece = self.patterns["styled"].format(style, piece) if style else piece
             pieces.append(self.patterns["changed"].format(piece) if is_changed else piece)
         return "".join(pieces)
+
+
+def _escaped(text: str) -> str:
+    return html.escape(legible(text), quote=False)
 
 
 def _pattern(macro: Any) -> str:

@@ -73,6 +73,7 @@ def _environment(overrides: str | None, _digest: str) -> jinja2.Environment:
         code_line=code.code_line,
         code_lines=code.code_lines,
         diff_rows=code.diff_rows,
+        value=code.value,
         code_spans=prose.code_spans,
         paragraphs=prose.paragraphs,
         markdown=prose.markdown,
