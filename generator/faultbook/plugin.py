@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import shutil
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -22,6 +23,7 @@ from faultbook import pipeline
 from faultbook.errors import FaultbookError
 from faultbook.host import navigation, shells
 from faultbook.host.config import adapt
+from faultbook.host.watching import watch
 from faultbook.progress import Progress
 from faultbook.reports.explanation import inert
 from faultbook.settings import options_from
@@ -39,6 +41,7 @@ log = get_plugin_logger("faultbook")
 class FaultbookPlugin(BasePlugin[LegacyConfig]):
     use_cache = True
     _is_preview = False
+    _building = threading.Lock()
 
     def load_config(self, options: dict[str, Any], config_file_path: str | None = None) -> Any:
         try:
@@ -133,7 +136,7 @@ class FaultbookPlugin(BasePlugin[LegacyConfig]):
         shutil.rmtree(Path(config.site_dir, shells.FOLDER), ignore_errors=True)
         options = dataclasses.replace(self._options, use_cache=self.use_cache)
         progress = Progress(log.info, quiet=not log.isEnabledFor(logging.INFO))
-        with _as_plugin_error(), session(options, progress) as opened:
+        with self._building, _as_plugin_error(), session(options, progress) as opened:
             report = pipeline.build(opened, self._site(config))
         lost = [link for link in self._case_links if link[1].lower() not in report.case_names]
         warnings = [
@@ -151,9 +154,8 @@ class FaultbookPlugin(BasePlugin[LegacyConfig]):
 
     def on_serve(self, server: LiveReloadServer, config: MkDocsConfig, builder: Any) -> None:
         self._options.records.mkdir(parents=True, exist_ok=True)  # or its first record is missed
-        for path in (self._options.records, *self._options.paths, shells.overrides_folder(config)):
-            if path and path.exists():
-                server.watch(str(path))
+        paths = (self._options.records, *self._options.paths, shells.overrides_folder(config))
+        watch(server, (path for path in paths if path and path.exists()), self._building)
 
     def _site(self, config: MkDocsConfig) -> Site:
         return Site(

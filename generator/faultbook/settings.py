@@ -13,7 +13,7 @@ from faultbook.records.problems import RecordError
 from faultbook.records.validation import convert, nearest
 from faultbook.work.options import Options, usable_cores
 
-_CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
+CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
 
 
 class _Written(msgspec.Struct):
@@ -34,7 +34,7 @@ class _Written(msgspec.Struct):
 def find_config() -> Path | None:
     """In this folder or the nearest above it, as git finds its repository."""
     here = Path.cwd()
-    found = (folder / name for folder in (here, *here.parents) for name in _CONFIG_NAMES)
+    found = (folder / name for folder in (here, *here.parents) for name in CONFIG_NAMES)
     return next((_short(path) for path in found if path.is_file()), None)
 
 

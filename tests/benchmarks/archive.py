@@ -36,8 +36,7 @@ def run(root, count, rounds=3):
     yield "first build, peak MB", first.peak_mb
     yield "cache, MB", sum(p.stat().st_size for p in (large / ".cache").rglob("*")) / 1e6
 
-    one = [_without_site(small) for _ in range(rounds)]
-    one_wall, one_cpu = (statistics.median(getattr(c, key) for c in one) for key in ("wall", "cpu"))
+    one_cpu = statistics.median(_without_site(small).cpu for _ in range(rounds))
     cached = _without_site(large)
     yield "build with runs cached", _tally(cached)
     yield "build with runs cached, s", cached.wall
@@ -45,20 +44,23 @@ def run(root, count, rounds=3):
     yield "build with runs cached, peak MB", cached.peak_mb
     yield "the first case's page, bytes", (large / "site/cases/gen-1/index.html").stat().st_size
 
-    rebuild = statistics.median(_after_an_edit(large).wall for _ in range(rounds))
-    yield "build of a one-case site, s", one_wall
-    yield "rebuild after one edit, s", rebuild
-    yield "rebuild after one edit, times a one-case build", rebuild / one_wall
+    edits = [(_without_site(small).wall, _after_an_edit(large).wall) for _ in range(rounds)]
+    yield from _beside_one_case("rebuild after one edit", edits)
     if count <= _MAX_SERVED:
-        yield "rebuild after one edit in serve, s", _served_edit(large, rounds)
+        yield from _beside_one_case("rebuild in serve", _served_edits(small, large, rounds))
     if find_chromium():
         yield from _searches(large / "site", count, rounds)
 
 
+def _beside_one_case(name, pairs):
+    """Each rebuild follows a one-case build, since a shared machine's speed drifts."""
+    yield f"{name}, s", statistics.median(rebuild for _, rebuild in pairs)
+    yield f"{name}, times a one-case build", statistics.median(ours / one for one, ours in pairs)
+
+
 def _tally(cost):
-    return next(line for line in cost.output.splitlines() if " executed, " in line).split(": ", 1)[
-        1
-    ]
+    line = next(line for line in cost.output.splitlines() if " executed, " in line)
+    return line.partition(": ")[2]
 
 
 def _without_site(root):
@@ -73,10 +75,10 @@ def _after_an_edit(root):
     return measure(_BUILD, root)
 
 
-def _served_edit(root, rounds):
+def _served_edits(small, root, rounds):
     """From saving a record to the end of the rebuild, the watcher's delay included."""
     command = [*FAULTBOOK, "serve", "--dev-addr", f"127.0.0.1:{free_port()}"]
-    timings = []
+    ones, timings = [_without_site(small).wall for _ in range(rounds)], []
     with subprocess.Popen(command, cwd=root, stderr=subprocess.PIPE, encoding="utf-8") as server:
         try:
             next(line for line in server.stderr if "Serving on" in line)
@@ -88,7 +90,7 @@ def _served_edit(root, rounds):
                 timings.append(time.perf_counter() - started)
         finally:
             server.terminate()
-    return statistics.median(timings)
+    return list(zip(ones, timings, strict=True))
 
 
 def _edit(root):

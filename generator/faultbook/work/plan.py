@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from urllib.parse import quote, urlsplit, urlunsplit
 
+import msgspec
+
 from faultbook.records.catalog import Catalog, Heading, Listing
 from faultbook.records.folders import CASE_FILES
 from faultbook.site.pages import Entrant, Neighbours
@@ -47,7 +49,7 @@ class Plan:
             if self._is_public(heading) and heading.key not in self.owners:
                 self.owners[heading.key] = listing
                 if heading.family:
-                    self.families[heading.family].append(heading)
+                    self.families[heading.family].append(_mention(heading))
         for variants in self.families.values():
             variants.sort(key=lambda heading: ((heading.variant or "").zfill(9), heading.key))
 
@@ -66,7 +68,7 @@ class Plan:
 
     def enter(self, submission: Heading, marks: str) -> None:
         if case := self.case_of(submission):
-            self.entrants[case.heading.key].append(Entrant(submission, marks))
+            self.entrants[case.heading.key].append(Entrant(_mention(submission), marks))
 
     def neighbours(self, listing: Listing) -> Neighbours | None:
         heading = listing.heading
@@ -76,7 +78,7 @@ class Plan:
         entrants = sorted(self.entrants.get(heading.key, ()), key=lambda e: e.heading.key)
         return Neighbours(
             edit_url=self.edit_links.url(listing) if self.edit_links else None,
-            variants=tuple(other for other in family if other is not heading),
+            variants=tuple(other for other in family if other.key != heading.key),
             entrants=tuple(entrants[:_MAX_ENTRANTS]),
             more_entrants=max(0, len(entrants) - _MAX_ENTRANTS),
         )
@@ -89,3 +91,8 @@ class Plan:
         if case is None:
             return heading.stands_alone
         return all(each.heading.public for each in (case, *self.catalog.rivals(case)))
+
+
+def _mention(heading: Heading) -> Heading:
+    """Without the digest, so that an edit to its prose or code leaves others' pages alone."""
+    return msgspec.structs.replace(heading, digest="")
