@@ -102,6 +102,9 @@ def _edit(root):
 
 def _searches(site, count, rounds):
     queries = {"an id": corpus.case_id(count // 2), "the commonest word": corpus.COMMONEST_WORD}
+    # Pagefind fetches a word with its neighbours in the alphabet, so one word could be lucky.
+    others = corpus.Vocabulary().words[1:5]
+    queries |= {f"the word of rank {rank}": word for rank, word in enumerate(others, 2)}
     with serving(site) as server, chromium() as browser:
         for name, query in queries.items():
             tries = [_first_search(browser, server, query) for _ in range(rounds)]

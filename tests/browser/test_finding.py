@@ -53,6 +53,7 @@ def test_an_id_however_typed_comes_first(visit):
         "#age01": "AGE-1",
         "10": "AGE-10",
         "old77": "AGE-1",
+        "[AGE-10]: words from a tracker": "AGE-10",
     }
     for query, name in typed.items():
         expect(search(page, query).locator(".fb-id").first).to_have_text(name)
@@ -93,6 +94,18 @@ def test_a_family_is_shown_once_with_its_variants(visit):
     family = search(visit("cases/?category=Door+policy"), "door policy").filter(has_text="AGE-1")
     expect(family).to_have_count(1)
     expect(family.locator(".fb-variants")).to_have_text("Variants: AGE-10")
+
+
+def test_a_family_is_led_by_the_variant_whose_own_words_match(visit, book):
+    shared = {"withdrawn": "Old.", "family": "fees", "contract": "Mind `lateCharge` and zebras."}
+    for number, ending in enumerate(["on Mondays", "in 100% of leap years", "on Mondays"], 1):
+        book.add(json_case(f"FEE-{number}", title=f"A fee is lost {ending}", **shared))
+    book.build()
+    first, second = "FEE-1 A fee is lost on Mondays", "FEE-2 A fee is lost in 100% of leap years"
+    with serving(book.site) as host:
+        for query, lead in {"leap": second, "zebra": first, "charge": first, "fee": first}.items():
+            page = visit(f"{host.url}cases/?q={query}")
+            expect(page.locator("[data-fb-results] li > a")).to_have_text([lead])
 
 
 def test_search_works_by_keyboard_alone(visit, site):

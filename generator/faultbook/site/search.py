@@ -24,6 +24,7 @@ from faultbook.errors import FaultbookError
 from faultbook.records.catalog import digest_of
 from faultbook.site import urls
 from faultbook.site.lists import Published
+from faultbook.site.lookup import id_parts
 from faultbook.site.theme import Theme
 
 _DOCUMENTS_PER_BUNDLE = 300
@@ -132,19 +133,30 @@ def _stubs(theme: Theme, site_dir: Path, bundle: Bundle) -> Iterator[str]:
             label=bundle.label,
             members=members,
             texts=texts,
+            names=" ".join(_words_of_ids(members)),
             parts=_identifier_parts(" ".join(text for own in texts for text in own)),
         )
 
 
 def _own_texts(site_dir: Path, members: Sequence[Published]) -> Iterator[list[str]]:
-    """For each variant, its title and the prose that none before it has; or nothing new at all."""
+    """For each variant, what none before it has of its title and its prose."""
     known: set[str] = set()
+    first_title: list[str] = []
     for member in members:
+        title = member.heading.title.split()
+        shared = len(os.path.commonprefix([first_title, title]))
+        first_title = first_title or title
         prose = _prose(site_dir / urls.record_url(member.heading) / "record.json")
         fields = (t[:_MAX_TEXT] for t in msgspec.structs.astuple(prose) if isinstance(t, str))
-        own = [member.heading.title, *(text for text in fields if text not in known)]
-        yield [] if known.issuperset(own) else own
+        own = [text for text in (" ".join(title[shared:]), *fields) if text and text not in known]
+        yield own
         known.update(own)
+
+
+def _words_of_ids(members: Sequence[Published]) -> list[str]:
+    """Whole ids are left to the look-up: as words, they would triple a common word's download."""
+    parts = (part for member in members for part in id_parts(member.heading.key))
+    return list(dict.fromkeys(part for part in parts if not part.isdigit()))
 
 
 def _prose(path: Path) -> Prose:

@@ -12,7 +12,7 @@ function wordsOf(text) {
 
 function matchedWords({ content, locations, meta }) {
   const all = content.split(/\s+/);
-  const matched = [...locations.map((at) => all[at] ?? ""), meta.title, meta.category, meta.ids];
+  const matched = [...locations.map((at) => all[at] ?? ""), meta.title, meta.category, meta.names];
   return Object.values(wordsOf(matched.join(" "))).flat().map((word) => word.toLowerCase());
 }
 

@@ -31,25 +31,31 @@ function cellOf(name, documents = 1) {
 const cellsOf = (counts) => Object.entries(counts ?? {}).map(([name, n]) => cellOf(name, n));
 
 // Of a family, the variant whose own words matched. Those that all share count as the first's.
-function leadOf({ anchors, locations, meta }) {
-  const start = Math.min(...locations);
-  const heading = locations.length && anchors.findLast((anchor) => anchor.location <= start);
-  const index = heading ? Number(heading.id.slice(1)) : 0;
-  return { index, title: index ? heading.text : meta.title };
+function leadOf({ anchors, locations }) {
+  const start = locations.length ? Math.min(...locations) : 0;
+  const index = anchors.findLastIndex((anchor) => anchor.location <= start);
+  return isVariant(anchors[index]) ? index : 0;
+}
+
+// See search-stub.html.
+const isVariant = (anchor) => anchor?.id.includes(":");
+
+function variantOf(anchor, kind) {
+  const [id, title] = anchor.id.split(":");
+  return { id, title: decodeURIComponent(title), url: recordUrl(kind, id) };
 }
 
 async function hitOf(result) {
   const data = await result.data();
   const { meta, filters, excerpt } = data;
-  if (!meta.ids) return { title: meta.title, url: new URL(`.${meta.link}`, root).href, excerpt, variants: [] };
+  if (meta.link) return { title: meta.title, url: new URL(`.${meta.link}`, root).href, excerpt, variants: [] };
   const { kind, status } = cellOf(filters.cell[0]);
-  const { index, title } = leadOf(data);
-  const variants = meta.ids.split(" ").map((id) => ({ id, url: recordUrl(kind, id) }));
-  const [lead] = variants.splice(index, 1);
-  return { ...lead, kind, title, status, category: meta.category, excerpt, variants };
+  const variants = data.anchors.filter(isVariant).map((anchor) => variantOf(anchor, kind));
+  const [lead] = variants.splice(leadOf(data), 1);
+  return { ...lead, kind, status, category: meta.category, excerpt, variants };
 }
 
-// Ids are indexed as words too, so a hit by id can also be among the first hits by word.
+// A hit by id can also be among the first hits by word.
 async function dropRepeats(found) {
   const first = await Promise.all(found.results.slice(0, 10).map((load) => load()));
   const urls = first.flatMap((hit) => [hit, ...hit.variants]).map((hit) => hit.url);
@@ -57,16 +63,24 @@ async function dropRepeats(found) {
   found.results = found.results.filter((_, i) => !found.exact.some((hit) => hit.url === first[i]?.url));
 }
 
+// Trackers write an id and then a title: "PAY-12: Refunds are added".
+async function readQuery(query) {
+  const whole = await lookUp(query);
+  const [, id, rest] = /^\W*([a-z][\w.-]*\d)\W*\s(.*\S)/i.exec(query) ?? [];
+  const { hits } = id && !whole.hits.length ? await lookUp(id) : { hits: [] };
+  return hits.length ? { hits, text: rest } : { ...whole, text: query };
+}
+
 // `narrow` accepts only some cells. `onIds` gets the matches by id, which come sooner.
 // Each of the `results` is a function that loads a hit; `cells` count the matches before narrowing.
 export async function search(query, { casesOnly, narrow, onIds } = {}) {
-  const { hits, isId, mayBeId } = await lookUp(query);
+  const { hits, isId, mayBeId, text } = await readQuery(query);
   const found = { exact: hits, results: [], cells: [], isAbsentId: !hits.length && Boolean(isId) };
   // "retry 429" may be words, though RETRY-1 is an id.
   if (isId && (hits.length || !/\s/.test(query.trim()))) return found;
   if (hits.length) onIds?.(found);
   const { engine, cells } = await pagefind();
-  const words = query.trim() || null;
+  const words = text.trim() || null;
   let results = [];
   let matches = () => true;
   found.cells = cellsOf(cells);
