@@ -56,6 +56,11 @@ def test_the_standard_library_works(forked, source):
     assert printed(forked, source) == "42"
 
 
+def test_a_childs_exit_does_not_fail_a_shells_next_fork(forked):
+    source = "import os; os.system('for i in $(seq 25); do true | true | true; done; echo done')"
+    assert {printed(forked, source) for _ in range(10)} == {"done"}
+
+
 @needs_listener
 def test_copies_keep_their_modes_and_times(forked):
     source = """

@@ -17,9 +17,10 @@ from faultbook.execution import limits
 from faultbook.execution.guest import seccomp, syscalls
 from faultbook.execution.guest.kernel import syscall
 
-_RECEIVE, _SEND = 0xC0502100, 0xC0182101
+_RECEIVE, _SEND, _IS_WAITING = 0xC0502100, 0xC0182101, 0x40082102
 _REQUEST = struct.Struct("QIIiIQ6Q")
 _CONTINUE = 1
+_SA_RESTART, _SA_FLAGS_OFFSET = 0x10000000, 8
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
 
 _, _NUMBERS = syscalls.this_machine() or (0, {})
@@ -41,13 +42,13 @@ class Broker:
             return  # the caller has died since
         request_id, pid, _, number, _, _, *arguments = _REQUEST.unpack(request)
         try:
-            flags, error = self._decide(_NAMES[number], pid, arguments), 0
+            flags, error = self._decide(_NAMES[number], request_id, pid, arguments), 0
         except OSError as refusal:
             flags, error = 0, -(refusal.errno or errno.EPERM)
         with contextlib.suppress(OSError):
             fcntl.ioctl(self.listener, _SEND, struct.pack("QqiI", request_id, 0, error, flags))
 
-    def _decide(self, name: str, pid: int, arguments: list[int]) -> int:
+    def _decide(self, name: str, request_id: int, pid: int, arguments: list[int]) -> int:
         # Only a call that is judged by its registers may continue: memory can change meanwhile.
         if name in seccomp.FORKS:
             self.forks += 1
@@ -59,8 +60,26 @@ class Broker:
             if (os.getpgid(target) if target > 0 else -target or self.group) != self.group:
                 raise OSError(errno.EPERM, "outside the run")
             return _CONTINUE
+        if name == "rt_sigaction":
+            with contextlib.suppress(OSError, OverflowError):  # the kernel judges the call itself
+                self._ask_for_restarts(request_id, pid, arguments[1])
+            return _CONTINUE
         self._change_metadata(name, pid, arguments)
         return 0
+
+    def _ask_for_restarts(self, request_id: int, pid: int, action_address: int) -> None:
+        """Add SA_RESTART to a handler of SIGCHLD, as it is being installed.
+
+        Otherwise a child's exit fails a fork that is waiting for us, and with it a shell's pipe.
+        """
+        if not action_address:
+            return
+        with open(f"/proc/{pid}/mem", "r+b", buffering=0) as memory:
+            # It raises unless the caller still waits, so this is not another with its pid.
+            fcntl.ioctl(self.listener, _IS_WAITING, struct.pack("Q", request_id))
+            place = action_address + _SA_FLAGS_OFFSET
+            flags = int.from_bytes(os.pread(memory.fileno(), 8, place), "little")
+            os.pwrite(memory.fileno(), (flags | _SA_RESTART).to_bytes(8, "little"), place)
 
     def _change_metadata(self, name: str, pid: int, arguments: list[int]) -> None:
         if name == "chmod":

@@ -29,6 +29,7 @@ _PRYING_WORDS = (b"_getframe", b"f_back", b"stacklevel", b"stack_info", b"__del_
 # The server has loaded these, so a program that forgets to import one would work by luck.
 _SUBMODULES = (("collections", "abc"), ("importlib", "machinery"), ("importlib", "util"))
 _INTERRUPTED = -2
+_OVERFLOWING = 2**64  # versions of Python differ in what they print for such a status
 
 
 class Warm:
@@ -94,7 +95,7 @@ def run_as_main(code: CodeType, path: str, warm: Warm | None) -> NoReturn:
 
 def _exit_status(code: Any) -> int:
     if code is None or isinstance(code, int):
-        return (code or 0) & 0xFF if -(2**63) <= (code or 0) < 2**63 else 0xFF
+        return (code or 0) & 0xFF if -(2**63) <= (code or 0) < 2**63 else _OVERFLOWING
     with contextlib.suppress(Exception):
         print(code, file=sys.stderr or sys.__stderr__)
     return 1
@@ -123,7 +124,7 @@ def _shut_down(status: int, warm: Warm | None) -> NoReturn:
     if status == _INTERRUPTED:
         sys.excepthook = lambda *_: None  # it has been reported, and Python has its own way to die
         raise KeyboardInterrupt
-    if warm is None or not _flush() or _needs_real_shutdown(warm):
+    if warm is None or status == _OVERFLOWING or not _flush() or _needs_real_shutdown(warm):
         gc.unfreeze()
         sys.exit(status)
     try:

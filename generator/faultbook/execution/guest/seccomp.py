@@ -21,6 +21,7 @@ _CLONE_THREAD, _CLONE_NAMESPACES = 0x10000, 0x7E020000
 _IOCTLS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
 # F_SETOWN and F_SETOWN_EX aim signals; F_SETLEASE and F_SET_RW_HINT affect others' files.
 _FORBIDDEN_FCNTLS = (8, 15, 1024, 1036)
+_SIGCHLD = 17
 _PR_SET_DUMPABLE = 4  # it would hide a process's open files from the watchdog
 
 SIGNALS = ("kill", "tkill", "tgkill")
@@ -66,6 +67,8 @@ def _rules(host_listens: bool, signals_scoped: bool) -> dict[str, Program]:
         *((_IF_ANY_BIT, 0, 1, _CLONE_THREAD), *allow),
         *fork,
     ]
+    if host_listens:
+        rules["rt_sigaction"] = [_argument(0), *_one_of((_SIGCHLD,), ask, allow)]
     # asyncio needs a stream pair. A datagram pair could be aimed at any other socket.
     rules["socketpair"] = [_argument(1), (_AND, 0, 0, 0xF), *_one_of((1,), allow, refuse)]
     rules["ioctl"] = [_argument(1), *_one_of(_IOCTLS, allow, _give(_FAIL | errno.ENOTTY))]
