@@ -13,7 +13,7 @@ from faultbook.records.problems import RecordError
 from faultbook.records.validation import convert, nearest
 from faultbook.work.options import Options, usable_cores
 
-CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
+_CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
 
 
 class _Written(msgspec.Struct):
@@ -31,11 +31,14 @@ class _Written(msgspec.Struct):
     strength: bool = Options.strength
 
 
+def config_in(folder: Path) -> Path | None:
+    return next((folder / name for name in _CONFIG_NAMES if (folder / name).is_file()), None)
+
+
 def find_config() -> Path | None:
     """In this folder or the nearest above it, as git finds its repository."""
     here = Path.cwd()
-    found = (folder / name for folder in (here, *here.parents) for name in CONFIG_NAMES)
-    return next((_short(path) for path in found if path.is_file()), None)
+    return next((_short(path) for path in map(config_in, (here, *here.parents)) if path), None)
 
 
 def load_options(config_file: Path | None) -> Options:

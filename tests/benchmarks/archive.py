@@ -6,7 +6,6 @@ A FOLDER is kept, and a later run there uses its records and its cache again.
 """
 
 import json
-import shutil
 import statistics
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from pathlib import Path
 
 from faultbook.records.hashes import record_hash
 from tests.benchmarks import corpus
-from tests.benchmarks.measure import FAULTBOOK, measure
+from tests.benchmarks.measure import FAULTBOOK, forget_site, measure
 from tests.browser.serving import chromium, find_chromium, free_port, serving
 
 _BUILD = [*FAULTBOOK, "build", "--strict"]
@@ -53,7 +52,7 @@ def run(root, count, rounds=3):
 
 
 def _beside_one_case(name, pairs):
-    """Each rebuild follows a one-case build, since a shared machine's speed drifts."""
+    """Each rebuild has a recent one-case build beside it, since a shared machine's speed drifts."""
     yield f"{name}, s", statistics.median(rebuild for _, rebuild in pairs)
     yield f"{name}, times a one-case build", statistics.median(ours / one for one, ours in pairs)
 
@@ -64,9 +63,7 @@ def _tally(cost):
 
 
 def _without_site(root):
-    """As in a fresh checkout, with only the runs restored."""
-    shutil.rmtree(root / "site")
-    (root / ".cache" / "faultbook" / "site").unlink()
+    forget_site(root)
     return measure(_BUILD, root, watch_memory=True)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -37,6 +38,13 @@ def measure(command, cwd, *, watch_memory=False, exits=(0,)):
     if process.returncode not in exits:
         raise RuntimeError(f"{command} failed:\n{output[-2000:]}")
     return Cost(wall, sum(after[2:4]) - sum(before[2:4]), max(samples) / 1e6, output)
+
+
+def forget_site(root):
+    """As in a fresh checkout, with only the runs restored."""
+    with contextlib.suppress(FileNotFoundError):
+        shutil.rmtree(root / "site")
+    (root / ".cache" / "faultbook" / "site").unlink(missing_ok=True)  # our manifest
 
 
 def _watch(pid, samples, ended):

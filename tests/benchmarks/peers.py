@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks import corpus
-from tests.benchmarks.measure import FAULTBOOK, measure
+from tests.benchmarks.measure import FAULTBOOK, forget_site, measure
 
 _SECTIONS = ("abstract", "contract", "root_cause", "failed_approach", "repair", "relevance")
 _SECTIONS += ("method", "limitations", "variant_policy")
@@ -43,8 +43,7 @@ def run(root, count, rounds=3):
 
 
 def _from_nothing(command, root):
-    shutil.rmtree(root / "site", ignore_errors=True)
-    (root / ".cache" / "faultbook" / "site").unlink(missing_ok=True)  # our manifest
+    forget_site(root)
     return measure(command, root).cpu
 
 

@@ -9,7 +9,7 @@ from faultbook.records.writing import replacing
 from faultbook.scaffold.plugin_list import with_plugin
 from faultbook.scaffold.requirement import given_requirement, installed_requirement, is_local
 from faultbook.scaffold.templates import Files, case_files, template, write_absent
-from faultbook.settings import CONFIG_NAMES, written_options
+from faultbook.settings import config_in, written_options
 from faultbook.work.options import Options
 
 _PUBLISHED = (
@@ -31,7 +31,7 @@ def init(folder: Path, source: str | None) -> None:
     requirement = (
         installed_requirement(folder) if source is None else given_requirement(source, folder)
     )
-    config_file = next((folder / n for n in CONFIG_NAMES if (folder / n).is_file()), None)
+    config_file = config_in(folder)
     if config_file is None:
         _make_casebook(folder, requirement or _ask_for_source(folder))
     elif written_options(config_file) is None:

@@ -39,10 +39,10 @@ def defining(tree: ast.Module, names: Iterable[str]) -> list[ast.stmt]:
 
 def beside_harness(tree: ast.Module, called: Set[str], repair: Set[int]) -> list[ast.stmt]:
     """A whole program's solution: what is called, or failing that, what the repair touched."""
-    if not defining(tree, called):
+    if not (solution := defining(tree, called)):
         definitions = (s for s in tree.body if isinstance(s, _DEFINITIONS))
         called = {s.name for s in definitions if not repair.isdisjoint(lines_of(s))}
-    solution = defining(tree, called)
+        solution = defining(tree, called)
     # What the harness reads too, such as the number of the variant, is the harness's.
     theirs = set[str]().union(*map(names_needed, set(tree.body).difference(solution))) - called
     return [statement for statement in solution if not names_bound(statement) & theirs]

@@ -1,4 +1,4 @@
-"""Template filters that write code and values. As Jinja loops they would be half a page's cost."""
+"""Template filters that write code and values. As Jinja loops they cost a third of a page."""
 
 import functools
 import html

@@ -154,7 +154,7 @@ def _own_texts(site_dir: Path, members: Sequence[Published]) -> Iterator[list[st
 
 
 def _words_of_ids(members: Sequence[Published]) -> list[str]:
-    """Whole ids are left to the look-up: as words, they would triple a common word's download."""
+    """Whole ids are left to the look-up: as words, they would double a common word's download."""
     parts = (part for member in members for part in id_parts(member.heading.key))
     return list(dict.fromkeys(part for part in parts if not part.isdigit()))
 

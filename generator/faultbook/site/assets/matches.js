@@ -3,10 +3,12 @@
 
 export const bundleOf = (result) => /-x-(\w+?)_/.exec(result.id)?.[1] ?? "manual";
 
+export const splitCamelCase = (text) => text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2");
+
 function wordsOf(text) {
   const plain = text.normalize("NFKD").replace(/\p{M}/gu, "");
   const joined = plain.split(/\s+/).map((word) => word.replace(/[^\p{L}\p{N}]/gu, ""));
-  const parts = plain.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").split(/[^\p{L}\p{N}]+/u);
+  const parts = splitCamelCase(plain).split(/[^\p{L}\p{N}]+/u);
   return { joined: joined.filter(Boolean), parts };
 }
 

@@ -3,7 +3,7 @@
 // Pagefind's one filter is the "cell" of a document: its bundle, status, number of variants and
 // category. Counts by cell give exact counts of cases for any choice of status and category.
 import { lookUp } from "./lookup.js";
-import { bundleOf, matchingBundles } from "./matches.js";
+import { bundleOf, matchingBundles, splitCamelCase } from "./matches.js";
 import { recordUrl, root, searchFile, searchRoot } from "./site.js";
 
 let starting;
@@ -88,7 +88,7 @@ export async function search(query, { casesOnly, narrow, onIds } = {}) {
     const answer = await engine.search(words);
     const bundles = await matchingBundles(engine, words, answer.results);
     // `firstNegative` should also find `first_negative`.
-    const parts = words.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replaceAll("_", " ").trim();
+    const parts = splitCamelCase(words).replaceAll("_", " ").trim();
     if (!bundles.size && !hits.length && parts && parts !== words) return search(parts, { casesOnly, narrow });
     matches = (bundle) => bundles.has(bundle) && (!casesOnly || bundle.startsWith("c"));
     results = answer.results;
