@@ -10,6 +10,7 @@ LAYERS = [
     *(
         "errors",
         "text",
+        "redaction",
         "values",
         "comparison",
         "trees",

@@ -13,11 +13,13 @@ from faultbook.checking.capturing import (
     lost_candidate,
     try_candidate,
 )
+from faultbook.checking.drafts import Draft
 from faultbook.checking.examining import Extras, lost_result
 from faultbook.checking.workbench import Needs
 from faultbook.errors import FaultbookError
 from faultbook.evidence.model import Result
 from faultbook.records.catalog import Listing
+from faultbook.records.writing import write_folder
 from faultbook.repositories.candidates import Candidate
 from faultbook.repositories.model import Repository
 from faultbook.session import Session
@@ -33,7 +35,7 @@ def capture(
     case_id: str | None = None,
 ) -> Iterator[Result | LeftOut]:
     """Write each new case as it is verified, and then check those that were there already."""
-    catalog, records = session.casebook, session.options.records
+    catalog = session.casebook
     # A new `--id` asks for another case of the fix, such as one with an attempt.
     rivals = filter(None, [catalog.find(case_id)]) if case_id else catalog.listings
     known = {
@@ -53,13 +55,12 @@ def capture(
             yield verdict
         elif isinstance(verdict, Known):
             present[verdict.case_id] = catalog.by_key[verdict.case_id]
-        elif holder := _holder_of(verdict.draft.id, session):
+        elif holder := _write_unless_taken(verdict.draft, session):
             message = f"the id `{verdict.draft.id}` is taken, by {holder}"
             if not is_range:
                 raise FaultbookError(f"{message}; choose another with `--id`")
             yield LeftOut(verdict.commit, "not-verified", message)
         else:
-            verdict.draft.write(records / verdict.draft.id)
             yield verdict.result
     if present:
         session.observer.notice(
@@ -98,7 +99,9 @@ def _verdicts(
         waiting = [candidate for candidate in waiting if candidate.fixed not in decided]
 
 
-def _holder_of(case_id: str, session: Session) -> str | None:
-    """Name the record with this id or alias, or whatever has the name that its folder needs."""
-    found, folder = session.casebook.find(case_id), session.options.records / case_id
-    return found.source.path if found else str(folder) if folder.exists() else None
+def _write_unless_taken(draft: Draft, session: Session) -> str | None:
+    """Write a case, or name the record that has its id, or whatever has its folder's name."""
+    if found := session.casebook.find(draft.id):
+        return found.source.path
+    folder = session.options.records / draft.id
+    return None if not folder.exists() and write_folder(folder, draft.files) else str(folder)

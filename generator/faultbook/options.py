@@ -26,6 +26,7 @@ def usable_cores() -> int:
 class Options:
     records: Path = Path("records")
     cache_dir: Path = Path(".cache/faultbook")
+    encoding: str | None = None  # of the files that are not Unicode
     python: str | None = None
     paths: tuple[Path, ...] = ()
     timeout: float = 5

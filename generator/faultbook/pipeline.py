@@ -20,7 +20,7 @@ from faultbook.building.plan import Plan
 from faultbook.building.stages import Site
 from faultbook.checking import samples, swebench, tasks
 from faultbook.checking.examining import WORKER_DIED, Assignment, Extras, lost_result, sound_case
-from faultbook.checking.grading import Rubric, rubric_of
+from faultbook.checking.grading import Rubric, require_isolation, rubric_for_strangers
 from faultbook.checking.samples import GradedRow
 from faultbook.checking.spool import Spool, pack
 from faultbook.checking.workbench import Workbench
@@ -30,12 +30,13 @@ from faultbook.execution.digests import tree_digest
 from faultbook.execution.environment import PACKAGE
 from faultbook.records.assignments import read_assignment
 from faultbook.records.catalog import Catalog, Listing
+from faultbook.records.exports import purge_exports
 from faultbook.records.model import Case
 from faultbook.records.problems import Problem, RecordError
 from faultbook.records.rewriting import rewrite
 from faultbook.records.samples import read_samples
 from faultbook.records.splits import shard_of, split
-from faultbook.records.writing import replacing
+from faultbook.records.writing import writing
 from faultbook.reports.tally import Tally
 from faultbook.session import Session
 from faultbook.site import output, urls
@@ -61,7 +62,8 @@ class BuildReport:
 def build(session: Session, site: Site) -> BuildReport:
     """Add the records, their lists and the search to a site, redoing only what has changed."""
     started = time.monotonic()
-    options, version = session.options, f"{tree_digest([str(PACKAGE)])} {STEMMER_VERSION}"
+    options = session.options
+    version = f"{tree_digest([str(PACKAGE)])} {STEMMER_VERSION} {options.encoding}"
     manifest_path = options.cache_dir / ("preview" if site.is_preview else "site")
     known = load_manifest(manifest_path, version) if options.use_cache else Manifest(version)
     if options.playground:
@@ -169,6 +171,9 @@ def export(
     Yields every result, with whether its case was written.
     """
     catalog, cases = _select(session, (), cases_only=True)
+    if private := catalog.private_names():
+        for path in purge_exports(folder, private):
+            session.observer.notice(f"{path}: took out the cases that are no longer public")
     # A case that cannot be read might be a public one, so it is reported too.
     listings = [case for case in cases if case.heading.public or not case.heading.digest]
     parts = split([listing.heading for listing in listings], shares)
@@ -178,9 +183,9 @@ def export(
         if not listings:
             raise FaultbookError(f"{session.options.records}: has no public case from a repository")
     task = swebench.export_instance if as_instances else tasks.export
-    folder.mkdir(parents=True, exist_ok=True)
-    with contextlib.ExitStack() as stack:
-        files = {name: stack.enter_context(replacing(folder / f"{name}.jsonl")) for name in shares}
+    paths = {name: folder / f"{name}.jsonl" for name in shares}
+    with writing(paths.values()) as drafts:
+        files = {name: drafts.open(path) for name, path in paths.items()}
         results = _each(session, catalog, listings, task, lambda a: (lost_result(a), None))
         for (result, line), part in zip(results, parts, strict=True):
             if line:
@@ -189,15 +194,17 @@ def export(
 
 
 def rubric(session: Session, target: str) -> tuple[Case, Rubric]:
+    require_isolation(session.bench, session.runner)
     catalog, listings = _select(session, [target])
     if len({listing.heading.key for listing in listings}) > 1:
         raise FaultbookError(f"{target}: holds {len(listings):,} records; name one case by its id")
     case = sound_case(next(session.assign(catalog, listings[:1])))
     if isinstance(case, str) and listings[0].source.format == "folder" and Path(target).exists():
-        case = read_assignment(Path(listings[0].source.path), session.observer.notice)
+        source = listings[0].source
+        case = read_assignment(Path(source.path), source.encoding, session.observer.notice)
     if isinstance(case, str):
         raise FaultbookError(f"{target}: {case}")
-    return case, rubric_of(session.bench, case)
+    return case, rubric_for_strangers(session.bench, case)
 
 
 def grade(
@@ -216,10 +223,11 @@ def grading_samples(session: Session, file: Path) -> Iterator[Iterator[GradedRow
     The rows may come in any order, and an archive can only be read in its own. So both the rows
     and their cases' rubrics wait on disk, and each rubric is made once.
     """
+    require_isolation(session.bench, session.runner)
     catalog, track = session.casebook, session.observer.track
     with contextlib.closing(Spool()) as spool:
         batches, named, total = [], set(), 0
-        unread = track(read_samples(file, session.observer.notice), 0, "Reading answers")
+        unread = track(read_samples(file, session.options.encoding), 0, "Reading answers")
         while batch := list(islice(unread, _SAMPLES_IN_A_BATCH)):
             batches.append(spool.add(pack(batch)))
             named |= {samples.find_case(catalog, sample.task) for sample in batch}

@@ -72,7 +72,10 @@ class Session:
 
     def casebook_sources(self) -> list[Source]:
         records = self.options.records
-        return discover([str(records)], self.observer.notice) if records.exists() else []
+        return self._discover([str(records)]) if records.exists() else []
+
+    def _discover(self, paths: Sequence[str]) -> list[Source]:
+        return discover(paths, self.observer.notice, self.options.encoding)
 
     @functools.cached_property
     def casebook(self) -> Catalog:
@@ -135,7 +138,7 @@ class Session:
             return self.casebook, self.casebook.listings
         paths = [target for target in targets if os.path.lexists(target)]
         ids = [target for target in targets if target not in paths]
-        named = discover(paths, self.observer.notice)
+        named = self._discover(paths)
         if not ids:
             catalog = self.scan(named)
             return catalog, catalog.listings
@@ -177,9 +180,9 @@ class Session:
         }
         for listing, entry in read_again(listings):
             found = cases.get(listing.heading.case or "")
-            yield Assignment(
-                entry, _rivals(catalog, listing), answered[found[1]] if found else None
-            )
+            case = answered[found[1]] if found else None
+            is_private = catalog.is_private(listing) or bool(found and found[1].heading.private)
+            yield Assignment(entry, _rivals(catalog, listing), case, is_private)
 
 
 @contextlib.contextmanager

@@ -30,6 +30,7 @@ class _Written(msgspec.Struct):
 
     records: str = str(Options.records)
     cache_dir: str = str(Options.cache_dir)
+    encoding: str | None = None
     python: str | None = None
     paths: list[str] | str = []
     timeout: Annotated[float, Meta(gt=0, le=86_400)] = Options.timeout
@@ -132,6 +133,7 @@ def _options(written: _Written, root: Path) -> Options:
     return Options(
         records=records,
         cache_dir=cache_dir,
+        encoding=written.encoding and _encoding(written.encoding),
         python=written.python and _interpreter(written.python, root),
         paths=tuple(paths.values()),
         timeout=written.timeout,
@@ -147,6 +149,15 @@ def _options(written: _Written, root: Path) -> Options:
         },
         environments=environments,
     )
+
+
+def _encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, ValueError) as error:
+        message = f"`{name}` is not an encoding that Python knows, as `cp1252` is"
+        raise RecordError(message, field=("encoding",)) from error
+    return name
 
 
 def _pyodide(written: bool | str, root: Path) -> Path | str | None:
@@ -173,7 +184,9 @@ def _repository(
         hint = _suggestion(written.environment, environments)
         message = f"`{written.environment}` is not under `environments`{hint}"
         raise RecordError(message, field=(*field, "environment"))
-    if written.url is not None and not re.fullmatch(r"https?://[^\s/@]+(/[^\s?#]*)?", written.url):
+    if written.url is not None and not re.fullmatch(
+        r"https?://[^\s/@?#]+(/[^\s?#]*)?", written.url
+    ):
         message = "must be the repository's web address, with `https://` and no password"
         raise RecordError(message, field=(*field, "url"))
     path = _place(written.path, root).absolute()

@@ -26,6 +26,10 @@ _MAX_PLAIN_BITS = 13_000  # many JSON readers, Python's too, refuse more than 4,
 _MAX_EXACT_IN_FLOAT = 2**53
 _MAX_MATCHED = 200
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# As in `<Cart object at 0x7f31c2a0>` and `<Mock id='1402'>`, also where pytest cut out the middle.
+OBJECT_ADDRESS = re.compile(
+    r"( at 0x|(?<=\.\.\.)[\w ]{0,20}?)[0-9a-fA-F]{6,16}(?=>|[,; ][^\n]{0,300}>)| id='\d+'(?=>)"
+)
 _DATES = ("datetime", "date", "time")  # a datetime is also a date, so it comes first
 
 
@@ -302,6 +306,13 @@ def _any_order(left: list[Value], right: list[Value], same: Callable[[Value, Val
         return False
 
     return all(place(i, set()) for i in range(len(left)))
+
+
+def comparable(value: Value) -> Value:
+    """Drop the objects' addresses from what was raised, to compare it with another run's."""
+    if tag_of(value) != "raised" or type(value.get("value")) is not str:
+        return value
+    return tagged("raised", OBJECT_ADDRESS.sub("", value["value"]))
 
 
 def _order(value: Value) -> tuple[int, Any]:

@@ -37,7 +37,7 @@ def _catalog_then(session: Session, past: Past, records: Path, folder: Path) -> 
     has_moved = records.resolve() != session.options.records.resolve()
     names = past.restore_changed(records, folder, everything=has_moved)
     root = folder / (past.name_of(records) or "")
-    sources = discover([str(root)], _ignore) if root.exists() else []
+    sources = discover([str(root)], _ignore, session.options.encoding) if root.exists() else []
     places = [(s, index) for s in sources for index, _ in enumerate(entries_of(s, _ignore))]
     headings = session.pool.map(
         tasks.read_heading,
@@ -63,22 +63,27 @@ def _changes_of_cases(session: Session, old: Catalog, new: Catalog) -> Iterator[
         was, after = before.heading, new.find(before.heading.key)
         name = str(was.id)
         if after is None or after.heading.kind != "case":
-            yield Change("removed", name, was.title)
+            yield Change("removed", name, was.title, was.private)
             continue
         successors.add(after.heading.key)
         if after.heading.digest in ("", was.digest):  # one that cannot be read fails the check
             continue
         edited[before] = after
-        if after.heading.key != was.key:
-            yield Change("renamed", name, f"it is now {after.heading.id}, and its URL redirects")
-        if after.heading.public != was.public:
-            yield Change("made_private" if was.public else "made_public", name, was.title)
+        now = after.heading
+        if now.key != was.key:
+            details = f"it is now {now.id}, and its URL redirects"
+            yield Change("renamed", name, details, was.private or now.private)
+        if now.private and was.public:
+            yield Change("made_private", name)
+        elif now.public and was.private:
+            yield Change("made_public", str(now.id), now.title)
     for heading in (listing.heading for listing in _cases(new)):
         if heading.key not in successors and heading.key not in old.by_key:
-            yield Change("added", str(heading.id), heading.title)
+            yield Change("added", str(heading.id), heading.title, heading.private)
     editions = _editions(session, list({*edited, *edited.values()}))
     for before, after in edited.items():
-        yield from changes_of_case(str(after.heading.id), editions[before], editions[after])
+        for change in changes_of_case(str(after.heading.id), editions[before], editions[after]):
+            yield change._replace(is_private=before.heading.private or after.heading.private)
 
 
 def _cases(catalog: Catalog) -> Iterator[Listing]:
@@ -118,8 +123,10 @@ def _public_urls(catalog: Catalog, today: Catalog) -> Iterator[tuple[str, str]]:
         if heading.kind == "case" and heading.group:
             yield urls.group_url(heading.group), "no public case is left in this group"
     for alias in plan.aliases:
-        advice = _KEEP_PUBLIC if (owner := today.find(alias)) else _KEEP_ALIAS
-        yield urls.case_url(alias), advice.format(owner.heading.id if owner else alias)
+        yield (
+            urls.case_url(alias),
+            (_KEEP_PUBLIC if today.find(alias) else _KEEP_ALIAS).format(alias),
+        )
 
 
 def _ignore(notice: str) -> None:

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import msgspec
 
+from faultbook.errors import FaultbookError
 from faultbook.evidence.model import Status
 from faultbook.execution.cache import make_cache_folder
 from faultbook.records.catalog import Heading
-from faultbook.records.writing import replacing
+from faultbook.records.writing import write_files
 from faultbook.site.search.index import IndexState
 
 Stamp = tuple[int, int]
@@ -40,7 +41,7 @@ class BuiltRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class Manifest(msgspec.Struct):
-    version: str  # of our own code
+    version: str  # of our own code, and of how it reads
     sources: KnownSources = {}
     records: dict[str, BuiltRecord] = {}  # by key
     pages: KnownPages = {}
@@ -63,8 +64,7 @@ def load_manifest(path: Path, version: str) -> Manifest:
 
 
 def save_manifest(path: Path, manifest: Manifest) -> None:
-    with contextlib.suppress(OSError, UnicodeError):
+    with contextlib.suppress(OSError, UnicodeError, FaultbookError):
         make_cache_folder(path.parent)
-        with replacing(path) as file:
-            # Only for its checksum: packing an archive's would add half a second to each build.
-            file.write(zlib.compress(msgspec.msgpack.encode(manifest), 0))
+        # Only for its checksum: packing an archive's would add half a second to each build.
+        write_files({path: zlib.compress(msgspec.msgpack.encode(manifest), 0)})

@@ -8,7 +8,7 @@ from typing import Any
 
 from faultbook.building.manifest import BuiltRecord
 from faultbook.records.catalog import Catalog, Heading, Listing, digest_of, read_again
-from faultbook.records.folder_files import CASE_FILES
+from faultbook.records.folder_files import case_file_text
 from faultbook.records.names import id_fault
 from faultbook.site import urls
 from faultbook.site.pages.lists import ListPage
@@ -31,13 +31,11 @@ def placeholder_pages(
     made = set()
     for listing in listings:
         heading = listing.heading
-        facts: dict[str, Any] = {
-            "kind": heading.kind,
-            "path": listing.source.path,
-            "is_readable": bool(heading.digest),
-            "is_public": heading.public,
-            "messages": absent[id(heading)].messages,
-        }
+        facts: dict[str, Any] = {"kind": heading.kind, "is_private": catalog.is_private(listing)}
+        if not facts["is_private"]:
+            facts["path"] = listing.source.path
+            facts["is_readable"] = bool(heading.digest)
+            facts["messages"] = absent[id(heading)].messages
         for name in [heading.id, *heading.aliases] if heading.id else guessed[listing]:
             url = f"{urls.CASES if heading.kind == 'case' else urls.SUBMISSIONS}{name.lower()}/"
             if not id_fault(name) and url not in made and f"{url}index.html" not in taken:
@@ -51,15 +49,6 @@ def _guess_ids(listings: Iterable[Listing]) -> Iterator[tuple[Listing, list[str]
     for listing, entry in read_again(listings):
         path, text = Path(entry.path), entry.text or ""
         if listing.source.format == "folder":
-            text = _case_file_text(path)
+            text = case_file_text(path)
         name = path.name if listing.source.format == "folder" else path.stem
         yield listing, [*_WRITTEN_ID.findall(text)[:1], name]
-
-
-def _case_file_text(folder: Path) -> str:
-    try:
-        file = next(path for path in folder.iterdir() if path.name.lower() in CASE_FILES)
-        with file.open(encoding="utf-8-sig", errors="replace") as opened:
-            return opened.read(100_000)
-    except (OSError, StopIteration):
-        return ""

@@ -1,7 +1,7 @@
 """A worker's part of a build: examining a record, writing its files, and finding its terms."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from faultbook.records.catalog import Heading, digest_of
 from faultbook.records.loading import Loaded
 from faultbook.records.model import Case, Submission
 from faultbook.records.submissions import sanitised, self_contained
+from faultbook.records.withholding import publishable, publishable_case
 from faultbook.site import output, urls
 from faultbook.site.pages.records import Neighbours, case_files, submission_files
 from faultbook.site.pages.table import state
@@ -56,6 +57,9 @@ def publish(
     more_files: tuple[str, ...] = ()
     if loaded and is_as_listed and order.near is not None:
         url = urls.record_url(order.heading)
+        loaded = publishable(loaded, examined.secrets)
+        case = examined.case and publishable_case(examined.case, examined.secrets)
+        examined = replace(examined, loaded=loaded, case=case)
         files = _files(theme, order.heading, order.near, loaded, examined, trial)
         output.write(site_dir, {url + name: content for name, content in files.items()})
         for name in _OPTIONAL_FILES - files.keys():
@@ -63,7 +67,9 @@ def publish(
         stamp = output.stamp(site_dir, url, files)
         more_files = tuple(name for name in files if name not in output.RECORD_FILES)
         history = examined.harness.history if examined.harness else None
-        searched = record_document(order.heading, loaded.record, evidence, history)
+        searched = record_document(
+            order.heading, loaded.record, evidence, history, examined.secrets
+        )
         indexed = index_document(searched, theme.language, order.heading)
         document_key, document = encode_document(indexed, order.heading.digest)
         case_links = _case_links(loaded.text, files["index.html"])

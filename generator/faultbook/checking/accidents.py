@@ -1,12 +1,13 @@
 """The one rule for accidents, above every harness: try again, and else prove nothing."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import msgspec
 
 from faultbook import values
 from faultbook.evidence.accidents import spoilt_checks
+from faultbook.evidence.differences import summary
 from faultbook.evidence.model import Outcome
 from faultbook.evidence.verdicts import check_name
 from faultbook.execution.jobs import Accident
@@ -30,20 +31,38 @@ def without_accidents(
             runner.forget_starved_runs()
         for index, seen in enumerate(outcome.observations):
             if index not in spoilt:
-                sound[index] = seen.actual
-            elif index in sound and values.identical(sound[index], seen.actual):
+                sound[index] = values.comparable(seen.actual)
+            elif index in sound and values.identical(sound[index], values.comparable(seen.actual)):
                 del spoilt[index]
         if not spoilt:
             return outcome
         for place, accident in spoilt.items():
             if accident.kind == "refusal":
-                return _unjudged(outcome, place, accident)
-    return _unjudged(outcome, *next(iter(spoilt.items())))
+                return _unjudged(outcome, spoilt, place)
+    return _unjudged(outcome, spoilt, next(iter(spoilt)))
 
 
-def _unjudged(outcome: Outcome, index: int | None, accident: Accident) -> Outcome:
+def _unjudged(
+    outcome: Outcome, spoilt: Mapping[int | None, Accident], index: int | None
+) -> Outcome:
+    accident = spoilt[index]
     place = "" if index is None else f" by {check_name(index, outcome.observations[index])}"
     fault = f"cannot be judged{place}, because {accident.message}"
     if outcome.fault and accident.message not in outcome.fault:
         fault += f". It {outcome.fault}"
-    return msgspec.structs.replace(outcome, observations=[], fault=fault, is_accident=True)
+    return msgspec.structs.replace(
+        outcome,
+        observations=[],
+        fault=fault,
+        is_accident=True,
+        own_failure=_own_failure(outcome, spoilt),
+    )
+
+
+def _own_failure(outcome: Outcome, spoilt: Mapping[int | None, Accident]) -> str | None:
+    """Find a failure that no accident touched, or else an act that any sandbox would refuse."""
+    for index, seen in enumerate(outcome.observations):
+        if not seen.passed and index not in spoilt:
+            return f"fails {check_name(index, seen)}: {summary(seen)}"
+    acts = (a.message for a in spoilt.values() if a.kind == "refusal" and not a.is_local)
+    return next((f"was stopped: {act.rpartition(': ')[0]}" for act in acts), None)

@@ -20,6 +20,7 @@ from faultbook.checking.choosing import (
 from faultbook.checking.drafts import Draft, draft_case
 from faultbook.checking.examining import WORKER_DIED, Assignment, Extras, examine
 from faultbook.checking.harnesses.tests import TestHarness
+from faultbook.checking.masking import secrets_for
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Result
 from faultbook.evidence.tests import Note, TestLog
@@ -28,6 +29,7 @@ from faultbook.records import limits
 from faultbook.records.entries import Entry
 from faultbook.records.fixes import PATCH_MARK, patch_id
 from faultbook.records.model import Case, Implementation, Implementations, Role
+from faultbook.records.writing import write_folder
 from faultbook.repositories.candidates import Candidate
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.entries import GitTree
@@ -100,7 +102,7 @@ def lost_candidate(candidate: Candidate) -> LeftOut:
 
 def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Request) -> Verdict:
     repository, before = checkout.repository, checkout.tree(candidate.before_fix)
-    fixed = checkout.tree(candidate.fixed) if candidate.fixed else checkout.on_disk()
+    fixed = checkout.tree(candidate.fixed) if candidate.fixed else checkout.uncommitted()
     tests = _touched(checkout, candidate, before, fixed)
     if not tests:
         return LeftOut(candidate.fixed, "no-tests")
@@ -129,7 +131,8 @@ def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Re
     if objection := _objection(trial, fixed, repository, request.takes_features):
         return LeftOut(candidate.fixed, *objection)
 
-    draft = draft_case(case_id, repository, candidate, versions, trial.tests_for_a_case())
+    secrets = secrets_for([], [before, fixed], bench.secrets_in_paths)
+    draft = draft_case(case_id, repository, candidate, versions, trial.tests_for_a_case(), secrets)
     result = _checked(bench, draft)
     if result.evidence.status not in ("verified", "regressed"):  # the last was a true fix too
         problems = "; ".join(problem.message for problem in result.evidence.problems)
@@ -232,6 +235,6 @@ def _objection(
 def _checked(bench: Workbench, draft: Draft) -> Result:
     """Check the very files that are to be written, and report them at their future path."""
     with tempfile.TemporaryDirectory(prefix="faultbook-capture-") as scratch:
-        draft.write(folder := Path(scratch, draft.id))
+        write_folder(folder := Path(scratch, draft.id), draft.files)
         result = examine(bench, Assignment(Entry(str(folder))), Extras(current=True)).result
     return msgspec.structs.replace(result, path=(bench.options.records / draft.id).as_posix())

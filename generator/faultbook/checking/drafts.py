@@ -3,13 +3,13 @@
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from faultbook.checking.choosing import function_of
 from faultbook.records.model import Implementation, Role
+from faultbook.records.secret_files import Secrets
 from faultbook.repositories.candidates import Candidate
 from faultbook.repositories.model import Repository
 from faultbook.text import clip, one_line
@@ -26,12 +26,6 @@ class Draft:
     id: str
     files: Mapping[str, bytes]
 
-    def write(self, folder: Path) -> None:
-        """Write a new folder. Raises `FileExistsError` rather than touch one that is there."""
-        folder.mkdir(parents=True)
-        for name in sorted(self.files, key=lambda name: name == "case.yml"):
-            (folder / name).write_bytes(self.files[name])  # without case.yml, it is not yet a case
-
 
 def draft_case(
     case_id: str,
@@ -39,10 +33,11 @@ def draft_case(
     candidate: Candidate,
     versions: Mapping[Role, Implementation],
     tests: Sequence[str],
+    secrets: Secrets,
 ) -> Draft:
     title = candidate.title or f"Fix for `{function_of(tests[0]).rpartition('::')[2]}`"
     fields: dict[str, Any] = {
-        "title": clip(one_line(title), _MAX_TITLE),
+        "title": clip(one_line(secrets.mask_source(title)), _MAX_TITLE),
         "repo": repository.name,
         "versions": {role: v.commit or f"{role}.patch" for role, v in versions.items()},
         "tests": list(tests),

@@ -9,6 +9,7 @@ from faultbook.checking.current import with_current
 from faultbook.checking.grading import Rubric, examine_submission, rubric_of
 from faultbook.checking.harnesses.base import Harness, UngradableError
 from faultbook.checking.harnesses.calls import CallHarness
+from faultbook.checking.masking import masked, secrets_for
 from faultbook.checking.missed_helpers import missed_helpers
 from faultbook.checking.strength import measure_strength
 from faultbook.checking.workbench import UNAVAILABLE, Needs, Workbench
@@ -21,8 +22,12 @@ from faultbook.records.hashes import hash_problems
 from faultbook.records.loading import Loaded, Unreadable, load
 from faultbook.records.model import Case, Kind, Submission
 from faultbook.records.problems import Problem
+from faultbook.records.secret_files import Secrets
+from faultbook.records.withholding import withheld_files
+from faultbook.text import clip
 
 WORKER_DIED = Problem("the worker process died while it checked this")
+NO_SECRETS = Secrets()
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Assignment:
     entry: Entry
     rivals: tuple[str, ...] = ()  # where the other records with its id are
     case: "Assignment | None" = None  # that a submission answers
+    is_private: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +48,7 @@ class Extras:
     inputs: bool = False  # otherwise only where a failure needs explaining
     strength: bool = False
     hashes: bool = True
+    masks: bool = True  # whether secrets are taken out of its evidence
     current: bool = False
 
 
@@ -53,23 +60,57 @@ class CheckedRecord:
     rubric: Rubric | None = None
     harness: Harness | None = None  # of a case, unless its repository could not be read
     installed: Installed | None = None  # what it ran with, if that is more than the `python` option
+    secrets: Secrets = NO_SECRETS
 
 
 def examine(bench: Workbench, assignment: Assignment, extras: Extras) -> CheckedRecord:
-    entry = assignment.entry
+    checked = _examine(bench, assignment, extras)
+    if (loaded := checked.loaded) is None:
+        return checked
+    checked = _with(checked, _doubted_if_incomplete(checked.result.evidence, loaded))
+    return _without_secrets(bench, checked, loaded) if extras.masks else checked
+
+
+def _doubted_if_incomplete(evidence: Evidence, loaded: Loaded) -> Evidence:
+    """Let no file that was withheld from a download refute it."""
+    if evidence.status in (*SOUND, "invalid") or not (names := withheld_files(loaded)):
+        return evidence
+    listed = clip(", ".join(f"`{name}`" for name in names), 300)
+    problem = Problem(f"it was published without the secrets in {listed}, which it may need")
+    return msgspec.structs.replace(evidence, status="error", problems=[problem, *evidence.problems])
+
+
+def _without_secrets(bench: Workbench, checked: CheckedRecord, loaded: Loaded) -> CheckedRecord:
+    evidence, rubric = checked.result.evidence, checked.rubric
+    harness = rubric.harness if rubric else checked.harness
+    trees = []
+    if history := harness and harness.history:
+        trees = history.all_trees
+        trees += [bench.snapshot(history.repository.name).tree] if evidence.current else []
+    records = [loaded.record, *filter(None, [checked.case])]
+    secrets = secrets_for(records, trees, bench.secrets_in_paths)
+    checked = replace(checked, secrets=secrets)
+    # Any other can have read only its own code, which is published, and installed packages.
+    if not (history or bench.options.paths or secrets.values or secrets.credentials):
+        return checked
+    if rubric:
+        checked = replace(checked, rubric=replace(rubric, known=masked(rubric.known, secrets)))
+    return _with(checked, masked(evidence, secrets))
+
+
+def _examine(bench: Workbench, assignment: Assignment, extras: Extras) -> CheckedRecord:
+    entry, is_private = assignment.entry, assignment.is_private
     loaded = load(entry)
     if isinstance(loaded, Unreadable):
         evidence = Evidence(
             "invalid", [loaded.problem, *loaded.more_problems, *_duplicate_id(assignment)]
         )
-        return CheckedRecord(
-            Result(loaded.id, loaded.kind, _path(entry), entry.line, evidence), None
-        )
+        result = Result(loaded.id, loaded.kind, _path(entry), entry.line, evidence, is_private)
+        return CheckedRecord(result, None)
     record = loaded.record
     kind: Kind = "case" if isinstance(record, Case) else "submission"
-    is_public = record.visibility == "public"
     unrun = CheckedRecord(
-        Result(record.id, kind, _path(entry), entry.line, Evidence("invalid"), is_public), loaded
+        Result(record.id, kind, _path(entry), entry.line, Evidence("invalid"), is_private), loaded
     )
     problems = _duplicate_id(assignment) + (
         hash_problems(record, loaded.raw) if extras.hashes else []
@@ -131,8 +172,8 @@ def sound_case(assignment: Assignment) -> Case | str:
 
 
 def lost_result(assignment: Assignment) -> Result:
-    entry = assignment.entry
-    return Result(None, "case", _path(entry), entry.line, Evidence("error", [WORKER_DIED]))
+    entry, evidence = assignment.entry, Evidence("error", [WORKER_DIED])
+    return Result(None, "case", _path(entry), entry.line, evidence, assignment.is_private)
 
 
 def _examine_submission(

@@ -6,18 +6,22 @@ from pathlib import Path
 import msgspec
 
 from faultbook import values
+from faultbook.checking.borrowing import unless_borrowed
 from faultbook.checking.harnesses.base import Harness, UngradableError
+from faultbook.checking.neighbours import with_neighbours
 from faultbook.checking.solution_files import read_solution, size_limit
 from faultbook.checking.workbench import UNAVAILABLE, Workbench
 from faultbook.evidence.answers import patch_in
-from faultbook.evidence.borrowing import borrowed_modules
 from faultbook.evidence.model import Evidence, Grade, Outcome, Question, Result, Status
 from faultbook.evidence.observations import behaviour_of
 from faultbook.evidence.solutions import without_own_harness
 from faultbook.evidence.verdicts import failures, judge_submission
+from faultbook.execution.runner import Runner
 from faultbook.records import limits
+from faultbook.records.decoding import EncodingError
 from faultbook.records.model import Case, Check, SavedCheck, Submission
 from faultbook.records.problems import Problem, RecordError
+from faultbook.records.secret_files import is_secret_file
 from faultbook.repositories.model import PatchError
 from faultbook.trees import Tree
 
@@ -42,7 +46,11 @@ class Rubric:
     @property
     def is_portable(self) -> bool:
         """Tell whether its checks can be saved with a solution, and run without the case."""
-        return not (self.takes_patches or self.harness.uses_pytest or self.harness.environment)
+        if self.takes_patches or self.harness.uses_pytest or self.harness.environment:
+            return False
+        return not any(
+            is_secret_file(p) for tree in self.harness.versions.values() for p in tree.files
+        )
 
     def tree_of(self, bench: Workbench, source: str) -> Tree:
         """Make a solution's tree. Raises `RepositoryError`, or `PatchError` if it is to blame."""
@@ -51,17 +59,14 @@ class Rubric:
         if not (patch := patch_in(source)):
             raise PatchError("the answer holds no patch, which a case from a repository needs")
         checkout = bench.checkout(history.repository.name)
-        return history.ready_to_run(checkout.patched(history.original, patch))
-
-    def borrowed(self, source: str) -> list[str]:
-        """List the modules from which a solution may have taken its answer."""
-        if self.takes_patches:
-            return []
-        return borrowed_modules(source, self.entry, self.harness.versions["fixed"].files)
+        return history.ready_to_run(checkout.answered(history.original, patch))
 
     def run(self, bench: Workbench, tree: Tree, hash_seed: int = 0) -> Outcome:
         runner = bench.runner_for(self.harness)
-        return self.harness.run(runner, tree, hash_seed, self.known.get("fixed"))
+        outcome = self.harness.run(runner, tree, hash_seed, self.known.get("fixed"))
+        if self.takes_patches or "fixed" not in self.known or not outcome.passed:
+            return outcome
+        return unless_borrowed(runner, self.harness, self.known, self.entry, tree, outcome)
 
     def portable_checks(self, outcome: Outcome) -> list[Check]:
         """Give the checks in a form that reaches the same verdicts without the case's code."""
@@ -81,7 +86,8 @@ def rubric_of(bench: Workbench, case: Case) -> Rubric:
             raise UngradableError("it is withdrawn")
         own = bench.harness_for(case)
         runner = bench.runner_for(own)
-        harness = own.for_grading(runner)
+        harness = with_neighbours(bench, own.for_grading(runner))
+        runner = bench.runner_for(harness)
         known = harness.run_versions(runner)
         if found := failures(known["fixed"]):
             alone = f"called on its own, its fixed `{case.entry}`"
@@ -91,17 +97,34 @@ def rubric_of(bench: Workbench, case: Case) -> Rubric:
     return Rubric(harness, known, harness.questions(runner, known), case.entry)
 
 
+def rubric_for_strangers(bench: Workbench, case: Case) -> Rubric:
+    """Make the rubric for `grade`. A case's environment may have a Python that cannot isolate."""
+    rubric = rubric_of(bench, case)
+    require_isolation(bench, bench.runner_for(rubric.harness))
+    return rubric
+
+
+def require_isolation(bench: Workbench, runner: Runner) -> None:
+    if bench.options.sandbox != "off" and runner.environment.missing:
+        raise UngradableError(
+            "other people's code is graded only in full isolation, and this machine lacks "
+            f"{'; and '.join(runner.environment.missing)}. "
+            "If you trust the code, give the plugin `sandbox: off` in mkdocs.yml"
+        )
+
+
 def grade_file(bench: Workbench, rubric: Rubric, path: str) -> tuple[Result, str | None]:
     """Grade a file. Gives its result, and its source if that could be read."""
     try:
-        source = read_solution(path, is_patch=rubric.takes_patches)
+        source = read_solution(path, bench.options.encoding, is_patch=rubric.takes_patches)
     except RecordError as error:
-        return graded(path, Evidence("failed", [error.problem])), None
+        is_unread = isinstance(error, EncodingError)
+        return graded(path, Evidence("invalid" if is_unread else "failed", [error.problem])), None
     return graded(path, grade_source(bench, rubric, source)), source
 
 
 def grade_source(bench: Workbench, rubric: Rubric, source: str) -> Evidence:
-    if fault := _unfit_for_a_file(source, size_limit(is_patch=rubric.takes_patches)):
+    if fault := _unfit_for_a_file(source, is_patch=rubric.takes_patches):
         return Evidence("failed", [Problem(fault)])
     try:
         outcome = rubric.run(bench, rubric.tree_of(bench, source))
@@ -130,11 +153,11 @@ def examine_submission(
     return _compared(msgspec.structs.replace(evidence, questions=rubric.questions), rubric)
 
 
-def _unfit_for_a_file(source: str, limit: int) -> str | None:
-    if len(source) > limit:
+def _unfit_for_a_file(source: str, *, is_patch: bool) -> str | None:
+    if len(source) > (limit := size_limit(is_patch=is_patch)):
         return f"exceeds the limit of {limit // limits.MIB} MiB"
     try:
-        source.encode()
+        source.encode(errors="surrogateescape" if is_patch else "strict")
     except UnicodeError:
         return "holds a lone surrogate, which no file can"
     return None

@@ -9,12 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from faultbook.checking.examining import WORKER_DIED, Assignment, sound_case
-from faultbook.checking.grading import Rubric, grade_source, rubric_of
+from faultbook.checking.grading import Rubric, grade_source, rubric_for_strangers
 from faultbook.checking.harnesses.base import UngradableError
 from faultbook.checking.spool import Packed, Spooled, pack
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.answers import code_in, completed
 from faultbook.evidence.model import Evidence, Result
+from faultbook.evidence.solutions import definitions_of, parse
 from faultbook.records.catalog import Catalog, Listing
 from faultbook.records.problems import Problem
 from faultbook.records.samples import Sample
@@ -39,7 +40,6 @@ class GradedRow(Struct, frozen=True):
     case: str | None
     category: str | None
     checks: int = 0  # how many its case has
-    borrowed: list[str] = []  # the modules from which it may have taken the answer
 
 
 def find_case(catalog: Catalog, task: str | None) -> Listing | None:
@@ -65,7 +65,7 @@ def pack_rubric(bench: Workbench, assignment: Assignment) -> Packed[Rubric] | Pr
     if isinstance(case, str):
         return Problem(f"its case {case}", see=assignment.entry.path)
     try:
-        return pack(rubric_of(bench, case))
+        return pack(rubric_for_strangers(bench, case))
     except UngradableError as error:
         return Problem(str(error))
 
@@ -80,11 +80,18 @@ def grade_row(bench: Workbench, row: Row) -> GradedRow:
     rubric = _load(row.rubric)
     source = sample.answer if rubric.takes_patches else _code_of(sample, rubric)
     if source or rubric.takes_patches:
-        evidence = grade_source(bench, rubric, source)
+        evidence = _with_blame(grade_source(bench, rubric, source))
     else:
         evidence = Evidence("failed", [Problem("the answer holds no code")])
-    borrowed = rubric.borrowed(source) if evidence.status == "passed" else []
-    return replace(_graded(row, evidence), checks=len(rubric.check_names), borrowed=borrowed)
+    return replace(_graded(row, evidence), checks=len(rubric.check_names))
+
+
+def _with_blame(evidence: Evidence) -> Evidence:
+    """Fail an answer for its own doing. As an `error`, it would drop out of pass@k and raise it."""
+    outcome = evidence.outcomes.get("submission")
+    if outcome is None or outcome.own_failure is None:
+        return evidence
+    return replace(evidence, status="failed", problems=[Problem(outcome.own_failure)])
 
 
 def lost_row(row: Row) -> GradedRow:
@@ -97,7 +104,8 @@ def _load(rubric: Spooled[Rubric]) -> Rubric:
 
 
 def _code_of(sample: Sample, rubric: Rubric) -> str:
-    code = code_in(sample.answer, rubric.entry)
+    fixed = parse(rubric.harness.versions["fixed"].source)
+    code = code_in(sample.answer, rubric.entry, definitions_of(fixed).keys())
     broken = rubric.harness.versions.get("broken")
     if code and broken and sample.key == "completion":
         return completed(code, broken.source, rubric.entry)

@@ -8,7 +8,8 @@ from typing import Any
 
 from faultbook.checking.grading import Rubric
 from faultbook.errors import FaultbookError
-from faultbook.evidence.model import Result
+from faultbook.evidence.model import Outcome, Result
+from faultbook.options import Options
 from faultbook.records import limits
 from faultbook.records.catalog import digest_of
 from faultbook.records.decoding import decode_text, read_bytes
@@ -18,14 +19,14 @@ from faultbook.records.model import Case, SavedCheck, Submission
 from faultbook.records.problems import Notify, RecordError
 from faultbook.records.submissions import sanitised, self_contained
 from faultbook.records.validation import to_record
-from faultbook.records.writing import replacing
+from faultbook.records.writing import Drafts, writing
 
 
 class Saver:
     def __init__(
         self,
         root: Path,
-        records: Path,
+        options: Options,
         case: Case,
         rubric: Rubric,
         notice: Notify,
@@ -36,13 +37,15 @@ class Saver:
         if not is_in_casebook and not rubric.is_portable:
             raise FaultbookError(
                 f"solutions to {case.id} cannot be saved unless it is in the casebook: "
-                "a submission cannot carry pytest's files, a repository or an environment"
+                "a submission cannot carry pytest's files, a secret file, a repository "
+                "or an environment"
             )
         self.root = root  # of the casebook
         self.notice = notice
         self.case = case
         self.rubric = rubric
-        self.folder = records / "submissions"
+        self.folder = options.records / "submissions"
+        self.encoding = options.encoding
         self.is_in_casebook = is_in_casebook
         self.visibility = "public" if public and case.visibility == "public" else "private"
         self.saved = 0
@@ -57,12 +60,19 @@ class Saver:
             )
             return
         paths = [self._record_path(result, place, source) for place in self._spellings(result)]
-        if earlier := next(filter(Path.exists, paths), None):
-            self._keep(earlier)
-            return
+        with writing(paths) as drafts:
+            if earlier := next(filter(Path.exists, paths), None):
+                self._keep(drafts, earlier)
+            else:
+                raw = self._record(paths[0].stem, name, result, source, outcome)
+                self._write(drafts, paths[0], raw)
+
+    def _record(
+        self, record_id: str, name: str, result: Result, source: str, outcome: Outcome
+    ) -> dict[str, Any]:
         submission = Submission(
             kind="submission",
-            id=paths[0].stem,
+            id=record_id,
             title=f"{name}, submitted to {self.case.id}",  # no score: only a run shows that
             date=datetime.now(UTC).date().isoformat(),
             visibility=self.visibility,
@@ -75,14 +85,13 @@ class Saver:
             provenance={"sourceSha256": text_hash(source)},
         )
         verdicts = [seen.passed for seen in outcome.observations]
-        raw = (
+        return (
             sanitised(submission)
             if self.is_in_casebook
             else self_contained(
                 submission, self.case, self.rubric.portable_checks(outcome), verdicts
             )
         )
-        self._write(paths[0], raw)
 
     def _spellings(self, result: Result) -> list[str]:
         """Spell a file's path as a new id takes it, and then as an earlier release may have."""
@@ -98,21 +107,19 @@ class Saver:
         parts = (self.case.id[:48], stem, digest_of(place + source)[:8])
         return self.folder / f"{'-'.join(filter(None, parts))}.json"
 
-    def _keep(self, path: Path) -> None:
+    def _keep(self, drafts: Drafts, path: Path) -> None:
         """Publish a record that is there, if asked to. All else stays: it may have a review."""
         try:
-            raw = parse_json(decode_text(read_bytes(path, limits.RECORD_SIZE)))
+            raw = parse_json(decode_text(read_bytes(path, limits.RECORD_SIZE), self.encoding))
             to_record(raw)
         except RecordError as error:
             raise FaultbookError(f"{path}: is already saved, but is invalid: {error}") from error
         is_public = raw.get("visibility", "public") == "public"
         if self.visibility == "public" and not is_public:
-            self._write(path, raw)
+            self._write(drafts, path, raw)
         else:
             self.notice(f"{path}: already saved, and left {'public' if is_public else 'private'}")
 
-    def _write(self, path: Path, raw: dict[str, Any]) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(dump_json(raw | {"visibility": self.visibility}, 2) + b"\n")
+    def _write(self, drafts: Drafts, path: Path, raw: dict[str, Any]) -> None:
+        drafts.write({path: dump_json(raw | {"visibility": self.visibility}, 2) + b"\n"})
         self.saved += 1

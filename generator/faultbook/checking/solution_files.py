@@ -1,6 +1,5 @@
 """Find the files of a class, and give each a name that tells it from the others."""
 
-import contextlib
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from faultbook.errors import FaultbookError
 from faultbook.records import limits
 from faultbook.records.decoding import decode_patch, decode_source, read_bytes
 from faultbook.records.names import is_clutter
-from faultbook.records.problems import Notify, RecordError
+from faultbook.records.problems import Notify
 
 
 def solution_files(paths: Sequence[str], notify: Notify, *, are_patches: bool) -> list[str]:
@@ -22,16 +21,12 @@ def solution_files(paths: Sequence[str], notify: Notify, *, are_patches: bool) -
             found.setdefault(_absolute(file), str(file))
     if not found:
         raise FaultbookError(f"found no {' or '.join(suffixes)} files in {', '.join(paths)}")
-    for name in found.values():
-        with contextlib.suppress(RecordError):  # its grade says why it cannot be read
-            read_solution(name, notify, is_patch=are_patches)  # workers cannot give notices
     return list(found.values())
 
 
-def read_solution(path: str, notify: Notify = lambda _: None, *, is_patch: bool) -> str:
-    decode = decode_patch if is_patch else decode_source
+def read_solution(path: str, encoding: str | None, *, is_patch: bool) -> str:
     data = read_bytes(Path(path), size_limit(is_patch=is_patch))
-    return decode(data, lambda message: notify(f"{path}: {message}"))
+    return decode_patch(data) if is_patch else decode_source(data, encoding)
 
 
 def size_limit(*, is_patch: bool) -> int:

@@ -1,18 +1,33 @@
 """Write a case from a repository as a SWE-bench instance."""
 
 import json
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
-from faultbook.checking.examining import Assignment, Extras, examine
+from msgspec.structs import replace
+
+from faultbook.checking.examining import Assignment, CheckedRecord, Extras, examine
+from faultbook.checking.grading import Rubric, rubric_of
+from faultbook.checking.harnesses.base import UngradableError
+from faultbook.checking.harnesses.patch import NAME, PatchHarness
 from faultbook.checking.workbench import Workbench
-from faultbook.evidence.model import Outcome, Result
+from faultbook.evidence.model import Evidence, Observation, Result
 from faultbook.records.loading import Loaded, load
 from faultbook.records.model import Case
+from faultbook.records.patch_text import Part, joined, parts_of, quoted
+from faultbook.records.problems import Problem
+from faultbook.records.secret_files import Secrets
+from faultbook.records.withholding import publishable
 from faultbook.repositories.checkout import Checkout
-from faultbook.repositories.entries import tree_of
-from faultbook.repositories.history import History
+from faultbook.repositories.entries import GitTree, changed_paths, tree_of
+from faultbook.repositories.history import History, with_files
 from faultbook.repositories.model import Repository
+from faultbook.repositories.overlay import with_secrets_of
+from faultbook.text import clip, count, one_line
+
+_FAILURES_TOLD = 3
+_JUDGING_FILE = b"\n# The tests of this file judge the patch.\n"
 
 
 def is_candidate(_: Workbench, assignment: Assignment) -> bool:
@@ -27,41 +42,110 @@ def export_instance(bench: Workbench, assignment: Assignment) -> tuple[Result, s
     """Check a case, and give it as one line of JSON if it is sound and a test shows its bug."""
     examined = examine(bench, assignment, Extras())
     result, case = examined.result, examined.loaded and examined.loaded.record
-    history = examined.harness and examined.harness.history
-    if result.evidence.status != "verified" or not isinstance(case, Case) or not history:
+    if result.evidence.status != "verified" or not isinstance(case, Case) or not case.repo:
         return result, None
-    broken = result.evidence.outcomes["broken"]
-    if case.visibility != "public" or all(s.passed for s in broken.observations if s.test):
+    if case.visibility != "public" or not _failures(result.evidence):
         return result, None
+    try:
+        instance = _instance(bench, examined, rubric_of(bench, case))
+    except UngradableError as error:
+        return replace(result, evidence=Evidence("error", [Problem(str(error))])), None
+    return result, json.dumps(instance, separators=(",", ":"))
+
+
+def _instance(bench: Workbench, examined: CheckedRecord, rubric: Rubric) -> dict[str, Any]:
+    history, harness = rubric.harness.history, rubric.harness
+    assert history and examined.loaded
+    case = publishable(examined.loaded, examined.secrets).record
+    assert isinstance(case, Case)
+    own = [s for s in rubric.known["broken"].observations if s.test and s.check != NAME]
+    failing = [seen.check for seen in own if not seen.passed]
+    passing = [seen.check for seen in own if seen.passed]
+    if isinstance(harness, PatchHarness):
+        passing += [name for batch in harness.batches for name in batch]
+
     checkout = bench.checkout(history.repository.name)
-    return result, json.dumps(_instance(case, history, checkout, broken), separators=(",", ":"))
-
-
-def _instance(case: Case, history: History, checkout: Checkout, broken: Outcome) -> dict[str, Any]:
-    def tests(*, passed: bool) -> str:
-        seen = (s for s in broken.observations if s.test and s.passed == passed)
-        return json.dumps([history.prefix + each.check for each in seen])
-
-    # A checkout lacks the generated files, so the tests' patch brings them.
-    entries = history.original.entries.items()
-    committed = tree_of({path: e for path, e in entries if not isinstance(e.source, bytes)})
+    base = checkout.without_generated(history.original)
+    broken, fixed = history.trees["broken"], history.trees["fixed"]
+    test_files = {name.partition("::")[0] for name in (*failing, *passing)}
     newest = history.changes["fixed"].commit or history.broken
     dated = checkout.git.run("rev-list", "--max-count=1", "--format=%cI", newest.id)
-    return {
+    instance = {
         "repo": _owner_and_name(history.repository),
         "instance_id": case.id,
         "base_commit": history.broken.id,
-        "patch": checkout.patch_between(history.trees["broken"], history.trees["fixed"]),
-        "test_patch": checkout.patch_between(committed, history.trees["broken"]),
-        # Not the root cause, the repair or the commit's message, which give the fix away.
-        "problem_statement": "\n\n".join(filter(None, (case.title, case.abstract, case.contract))),
+        "patch": checkout.patch_between(broken, fixed),
+        "test_patch": _test_patch(checkout, base, broken, test_files),
+        "problem_statement": _problem_statement(case, history, examined.result.evidence),
         "hints_text": "",
         "created_at": dated.decode().split()[-1],
         "version": "",
-        "FAIL_TO_PASS": tests(passed=False),
-        "PASS_TO_PASS": tests(passed=True),
+        "FAIL_TO_PASS": json.dumps([history.prefix + name for name in failing]),
+        "PASS_TO_PASS": json.dumps([history.prefix + name for name in passing]),
         "environment_setup_commit": history.broken.id,
     }
+    _refuse_secrets(bench, rubric, with_secrets_of(base, fixed), instance, examined.secrets)
+    return instance
+
+
+def _refuse_secrets(
+    bench: Workbench, rubric: Rubric, exported: GitTree, instance: dict[str, str], secrets: Secrets
+) -> None:
+    """Refuse an instance that would hold a secret, or that cannot do without a secret file."""
+    for field in ("patch", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS"):
+        if secrets.mask_source(instance[field]) != instance[field]:
+            raise UngradableError(f"its `{field}` would hold a credential")
+    if not rubric.run(bench, exported).passed:
+        raise UngradableError("its tests need a change to a secret file, which is not exported")
+
+
+def _test_patch(checkout: Checkout, base: GitTree, tested: GitTree, test_files: set[str]) -> str:
+    """Write the patch that brings the tests, and all else that a clone lacks to run them.
+
+    The harness gives pytest each file that it finds by `diff --git a/.* b/(.*)`. So that must be
+    every file with a test that counts, even if the fix left it alone, and no other.
+    """
+    unchanged = test_files.intersection(tested.files).difference(changed_paths(base, tested))
+    tested = with_files(tested, {path: tested.files[path] + _JUDGING_FILE for path in unchanged})
+    # Apart, since git would take a file that is removed and one that is added for a move.
+    kept = tree_of({path: entry for path, entry in base.entries.items() if path in tested.entries})
+    patch = checkout.patch_between(base, kept) + checkout.patch_between(kept, tested)
+    to_run = {checkout.prefix + path for path in test_files}
+    return joined(
+        "", [p if p.paths[1] in to_run else _not_to_be_run(p) for p in parts_of(patch)[1]]
+    )
+
+
+def _not_to_be_run(part: Part) -> Part:
+    """Put the names in quotes, which git reads and the harness's pattern does not."""
+    old, new = (quoted(f"{side}/{part.paths[1]}") for side in "ab")
+    header = re.sub(r"\Adiff --git .*", lambda _: f"diff --git {old} {new}", part.header)
+    return Part(header, part.body)
+
+
+def _problem_statement(case: Case, history: History, evidence: Evidence) -> str:
+    """Give the author's story, or else the failure. All the rest gives the fix away."""
+    story = list(filter(None, (case.abstract, case.contract))) or _in_words(_failures(evidence))
+    return "\n\n".join([case.title, *story] if _has_own_title(case, history) else story)
+
+
+def _has_own_title(case: Case, history: History) -> bool:
+    """Tell whether the title cannot be the one that `capture` took from a commit."""
+    commit = history.changes["fixed"].commit
+    if commit is None or len(commit.parents) > 1:  # then it came from a commit that is not known
+        return False
+    return case.title.removesuffix("…") not in one_line(" ".join(commit.message.split()))
+
+
+def _failures(evidence: Evidence) -> list[Observation]:
+    return [s for s in evidence.outcomes["broken"].observations if s.test and not s.passed]
+
+
+def _in_words(failures: list[Observation]) -> list[str]:
+    shown = [(s.check, s.stderr or s.actual["value"]) for s in failures[:_FAILURES_TOLD]]
+    told = [f"`{clip(name, 300)}` fails:\n\n```\n{how.strip()}\n```" for name, how in shown]
+    more = len(failures) - len(told)
+    return [*told, f"{count(more, 'more test fails', 'more tests fail')}."] if more else told
 
 
 def _owner_and_name(repository: Repository) -> str:

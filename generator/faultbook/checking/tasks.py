@@ -16,6 +16,7 @@ from faultbook.records.entries import Entry
 from faultbook.records.json_text import dump_json, is_too_deep
 from faultbook.records.model import Case
 from faultbook.records.problems import Problem
+from faultbook.records.withholding import publishable
 
 
 def read_heading(_: Workbench, item: Entry | Heading) -> Heading:
@@ -38,18 +39,23 @@ def lost_file(path: str) -> tuple[Result, None]:
 def export(bench: Workbench, assignment: Assignment) -> tuple[Result, str | None]:
     """Check a case, and give it as one line of JSON if it is public and sound."""
     examined = examine(bench, assignment, Extras())
-    loaded = examined.loaded
-    if loaded and loaded.record.visibility == "public" and examined.result.evidence.status in SOUND:
-        # Escapes keep U+2028 from readers that take it for a line's end, but they take more room.
-        line = json.dumps(loaded.raw, separators=(",", ":"))
-        fits = len(line) < limits.RECORD_SIZE
-        return examined.result, line if fits else dump_json(loaded.raw).decode()
-    return examined.result, None
+    result, loaded = examined.result, examined.loaded
+    if not loaded or loaded.record.visibility != "public" or result.evidence.status not in SOUND:
+        return result, None
+    public = publishable(loaded, examined.secrets)
+    if public is not loaded:  # it must still hold without its secrets
+        entry = Entry(assignment.entry.path, public.text, assignment.entry.line)
+        result = examine(bench, Assignment(entry), Extras()).result
+        if result.evidence.status not in SOUND:
+            return result, None
+    # Escapes keep U+2028 from readers that take it for a line's end, but they take more room.
+    line = json.dumps(public.raw, separators=(",", ":"))
+    return result, line if len(line) < limits.RECORD_SIZE else dump_json(public.raw).decode()
 
 
 def seal(bench: Workbench, assignment: Assignment) -> tuple[Result, str | None]:
     """Check a record, and give its new text if it may be sealed and that changes it."""
-    examined = examine(bench, assignment, Extras(hashes=False))
+    examined = examine(bench, assignment, Extras(hashes=False, masks=False))
     loaded, text, evidence = examined.loaded, assignment.entry.text, examined.result.evidence
     if loaded is None or text is None or evidence.status not in (*SOUND, "drifted"):
         return examined.result, None

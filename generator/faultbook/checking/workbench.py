@@ -1,5 +1,6 @@
 """What each worker keeps between records: its runners, and the repositories that it has opened."""
 
+import functools
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 
 from faultbook.checking.harnesses import harness_for
 from faultbook.checking.harnesses.base import Harness
+from faultbook.checking.masking import secrets_in_folders
 from faultbook.errors import FaultbookError
 from faultbook.execution.cache import Cache
 from faultbook.execution.environment import Environment, prepare
@@ -16,6 +18,7 @@ from faultbook.options import Options
 from faultbook.progress import say
 from faultbook.records.misspellings import nearest
 from faultbook.records.model import Case
+from faultbook.records.secret_files import Secrets
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.current import Snapshot, snapshot_of
 from faultbook.repositories.history import history_of
@@ -71,6 +74,10 @@ class Workbench:
         if name not in self._snapshots:
             self._snapshots[name] = snapshot_of(self.checkout(name))
         return self._snapshots[name]
+
+    @functools.cached_property
+    def secrets_in_paths(self) -> Secrets:
+        return secrets_in_folders(self.options.paths)
 
     def installed(self, needs: Needs) -> Installed:
         """Give the environment that meets these needs, and make it if it is the first time."""

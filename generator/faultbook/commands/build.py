@@ -1,15 +1,20 @@
+import contextlib
 import importlib
 import importlib.util
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
 import click
 
+from faultbook.building import site_folder
 from faultbook.commands import shared
 from faultbook.errors import FaultbookError
-from faultbook.integrations.config_file import written_options
-from faultbook.settings import find_config, options_from
+from faultbook.integrations.config_file import load_options, read_config, written_options
+from faultbook.progress import say
+from faultbook.settings import find_config, is_within, options_from
+from faultbook.site.output import site_lock
 
 _quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
 _generator_option = click.option(
@@ -42,7 +47,8 @@ def build(
     """Run the records and build the site."""
     running, path = _integration(generator), _config_file(config_file)
     flags = {"use_cache": not no_cache, "allow_regressed": allow_regressed}
-    sys.exit(running.build(path, strict=strict, site_dir=site_dir, flags=flags, quiet=quiet))
+    with _claiming(Path(site_dir), Path(path)) if site_dir else contextlib.nullcontext():
+        sys.exit(running.build(path, strict=strict, site_dir=site_dir, flags=flags, quiet=quiet))
 
 
 @click.command()
@@ -54,6 +60,19 @@ def serve(dev_addr: str | None, generator: str, quiet: bool, config_file: Path |
     """Serve the site, and rebuild it on every change."""
     running = _integration(generator)
     sys.exit(running.serve(_config_file(config_file), address=dev_addr, quiet=quiet))
+
+
+@contextlib.contextmanager
+def _claiming(site_dir: Path, config_file: Path) -> Iterator[None]:
+    """Take a folder that was named in passing, unless emptying it would lose something."""
+    site_folder.refuse_sources(site_dir, load_options(config_file))
+    docs_dir = config_file.parent / str(read_config(config_file).get("docs_dir") or "docs")
+    if is_within(site_dir, docs_dir):
+        raise FaultbookError(f"{site_dir}: lies within `docs_dir`; name another")
+    with site_lock(site_dir, say):
+        site_folder.refuse_strange_files(site_dir, docs_dir)
+        with site_folder.taking_inventory(site_dir):
+            yield
 
 
 def _integration(generator: str) -> ModuleType:

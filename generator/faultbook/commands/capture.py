@@ -11,13 +11,14 @@ from faultbook.commands.new import require_folder_id
 from faultbook.errors import FaultbookError
 from faultbook.evidence.model import Result
 from faultbook.options import Options
+from faultbook.records.writing import write_absent
 from faultbook.reports.json import json_document, record_fields
 from faultbook.reports.left_out import left_out_fields, left_out_text
 from faultbook.reports.tally import Tally
 from faultbook.reports.text import text_report
 from faultbook.repositories.candidates import Candidate, candidate_at, candidates_in
 from faultbook.repositories.checkout import Checkout
-from faultbook.scaffold.templates import schema_file, write_absent
+from faultbook.scaffold.templates import schema_file
 from faultbook.session import Session
 from faultbook.text import clip
 
@@ -97,5 +98,5 @@ def _warn_of_what_is_unseen(
         if untracked := checkout.untracked_modules():
             advice = "No case holds an untracked file, so `git add` any that the fix needs"
             session.observer.notice(f"{advice}: {clip(', '.join(untracked), 300)}")
-        elif checkout.on_disk().digest == checkout.tree(candidates[0].before_fix).digest:
+        elif checkout.uncommitted().digest == checkout.tree(candidates[0].before_fix).digest:
             session.observer.notice("Nothing is uncommitted. For the last commit, capture HEAD.")

@@ -70,6 +70,7 @@ def check(
         else:
             results = pipeline.check(session, targets, repeat=repeat or 1, shard=shard)
         if report_format == "github":
+            changes = changes and changes.without_private()
             summary = os.environ.get("GITHUB_STEP_SUMMARY")
             page_of = functools.partial(_page_of, config_file)
             shared.emit(github_report(results, tally, summary, page_of))

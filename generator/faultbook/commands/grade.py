@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,6 @@ import click
 
 from faultbook import pipeline
 from faultbook.checking.harnesses import harness_for
-from faultbook.checking.samples import GradedRow
 from faultbook.checking.saving import Saver
 from faultbook.checking.solution_files import short_names, solution_files
 from faultbook.commands import shared
@@ -16,7 +15,6 @@ from faultbook.evidence.model import Result
 from faultbook.evidence.scores import Scoreboard
 from faultbook.progress import say
 from faultbook.reports import scores
-from faultbook.reports.borrowings import Borrowings
 from faultbook.reports.gradebook import csv_report
 from faultbook.reports.json import json_report
 from faultbook.reports.tally import JUDGED_INSIDE, Tally
@@ -38,7 +36,6 @@ class _Report:
 
     format: str
     tally: Tally = field(default_factory=Tally)
-    borrowings: Borrowings = field(default_factory=Borrowings)
 
 
 def _ks(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:
@@ -81,11 +78,6 @@ def grade(
         raise click.UsageError("name a case and the files to grade, or give --samples")
     report = _Report(report_format)
     with shared.open_session(**running) as session:
-        if importable := ", ".join(map(str, session.options.paths)):
-            session.observer.notice(
-                f"Any solution can import from `paths` ({importable}). "
-                "If the code under test is there, one that only imports it passes."
-            )
         if samples:
             _grade_samples(session, samples, Scoreboard(ks or [1]), report)
         elif case:
@@ -96,7 +88,6 @@ def grade(
             )
     if report.tally.judged_inside and report.format != "text":
         say(JUDGED_INSIDE)
-    _say_all(report.borrowings.notices())
     shared.finish(report.tally)
 
 
@@ -119,16 +110,13 @@ def _grade_files(
     if save_in:
         # An assignment may lie among the records, but no build can read it there.
         is_known = bool((found := session.casebook.find(case.id)) and found.heading.digest)
-        records = session.options.records
         saver = Saver(
-            save_in, records, case, rubric, notice, public=public, is_in_casebook=is_known
+            save_in, session.options, case, rubric, notice, public=public, is_in_casebook=is_known
         )
 
     def results() -> Iterator[Result]:
         graded = pipeline.grade(session, rubric, files)
         for name, (result, source) in zip(names, graded, strict=True):
-            if source and result.evidence.status == "passed":
-                report.borrowings.add(result.path, rubric.borrowed(source))
             if saver:
                 saver.save(result, source, name)
             yield result
@@ -146,20 +134,10 @@ def _grade_files(
 
 
 def _grade_samples(session: Session, file: Path, board: Scoreboard, report: _Report) -> None:
-    def rows(graded: Iterable[GradedRow]) -> Iterator[GradedRow]:
-        for row in graded:
-            report.borrowings.add(f"line {row.result.line}", row.borrowed)
-            yield row
-
     with pipeline.grading_samples(session, file) as graded:
-        shared.emit(_SAMPLES_REPORTS[report.format](rows(graded), report.tally, board))
+        shared.emit(_SAMPLES_REPORTS[report.format](graded, report.tally, board))
     if report.format == "csv":  # a spreadsheet has no place for them
         say("".join(scores.score_table(board, categories=False)).strip("\n"))
     cases = sum(listing.heading.kind == "case" for listing in session.casebook.listings)
-    _say_all(scores.score_notices(board, report.tally, cases))
-
-
-def _say_all(notices: Iterable[str]) -> None:
-    """Say what qualifies the grades. The cap on notices about records must not hide it."""
-    for notice in notices:
-        say(safe_line(notice))
+    for notice in scores.score_notices(board, report.tally, cases):
+        say(safe_line(notice))  # the cap on notices about records must not hide these

@@ -1,5 +1,6 @@
 import re
 import sys
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,11 @@ from faultbook.integrations.config_file import (
 )
 from faultbook.options import Options
 from faultbook.progress import say
-from faultbook.records.writing import replacing
+from faultbook.records.writing import absent, write_absent, writing
 from faultbook.repositories.past import top_of_checkout
-from faultbook.scaffold.plugin_list import Edit, with_plugin
+from faultbook.scaffold.plugin_list import with_plugin
 from faultbook.scaffold.requirement import given_requirement, installed_requirement, is_local
-from faultbook.scaffold.templates import Files, case_files, template, write_absent
+from faultbook.scaffold.templates import CASEBOOK_CONFIG, Files, case_files, template
 from faultbook.scaffold.workflows import deployment_files
 from faultbook.settings import config_in
 
@@ -87,9 +88,10 @@ def _make_casebook(
     files = template("casebook", folder) | example | (deployment or template("deployment", folder))
     if (folder / "docs" / "README.md").exists():  # MkDocs takes it for the home page
         del files[folder / "docs" / "index.md"]
-    _write_with_requirement(files, folder, requirement)
     if options:
-        _save(folder / "mkdocs.yml", with_plugin(folder / "mkdocs.yml", options), options)
+        files[folder / "mkdocs.yml"] = with_plugin(CASEBOOK_CONFIG, options).content
+    _write_with_requirement(files, folder, requirement)
+    _tell_of_repositories(folder / "mkdocs.yml", options)
     click.echo(f"\n{_PUBLISHED.format(records=records)}")
     if not deployment and top_of_checkout(folder) not in (None, folder.resolve()):
         click.echo(
@@ -108,11 +110,9 @@ def _add_to_site(config_file: Path, requirement: str | None, repo: Path | None) 
         )
     folder = config_file.parent
     options = _options_for(repo, folder, Options(cache_dir=folder / Options.cache_dir))
-    edit = with_plugin(config_file, options)
     records = folder / Options.records
-    _write({} if repo else _example(records))
+    _edit(config_file, options, {} if repo else _example(records))
     click.echo(f"Added `faultbook` to the plugins in {config_file}")
-    _save(config_file, edit, options)
     click.echo(
         "Faultbook's search, over pages and cases, replaces the site's own in the header. "
         "To keep yours, set the plugin's option `search: cases`."
@@ -132,7 +132,7 @@ def _add_repository(config_file: Path, repo: Path) -> None:
             )
             return
     options = _options_for(repo, config_file.parent, present)
-    _save(config_file, with_plugin(config_file, options), options)
+    _edit(config_file, options, {})
     click.echo(f"Next, in {config_file.parent.resolve()}: {_CAPTURING}.")
 
 
@@ -142,11 +142,13 @@ def _options_for(repo: Path | None, folder: Path, present: Options) -> dict[str,
     return repository_options(repo, folder, present, say) if repo else {}
 
 
-def _save(config_file: Path, edit: Edit, options: dict[str, Any]) -> None:
-    with replacing(config_file) as file:
-        file.write(edit.content)
-    for name in options.get("repos", ()):
-        click.echo(f"Added the repository `{name}` and its environment to {config_file}")
+def _edit(config_file: Path, options: dict[str, Any], files: Files) -> None:
+    """List the plugin with these options, and add the files that are absent, all or none."""
+    with writing([config_file, *files]) as drafts:
+        edit, written = with_plugin(config_file, options), absent(files)
+        drafts.write(written | {config_file: edit.content})
+    _tell_of_files(files, written)
+    _tell_of_repositories(config_file, options)
     if edit.copied_from:
         click.echo(
             f"It now repeats the list in {edit.copied_from}, because MkDocs does not merge "
@@ -159,17 +161,21 @@ def _example(records: Path) -> Files:
     return {} if has_records else case_files("example", records / "EXAMPLE-1")
 
 
-def _write(files: Files) -> list[Path]:
-    written = write_absent(files)
+def _tell_of_repositories(config_file: Path, options: dict[str, Any]) -> None:
+    for name in options.get("repos", ()):
+        click.echo(f"Added the repository `{name}` and its environment to {config_file}")
+
+
+def _tell_of_files(files: Files, written: Container[Path]) -> None:
     for path in files:
         click.echo(f"Wrote {path}" if path in written else f"Kept your {path}")
-    return written
 
 
 def _write_with_requirement(files: Files, folder: Path, requirement: str | None) -> None:
     requirements = folder / "requirements.txt"
     line = f"{requirement}\n".encode() if requirement else b""
-    written = _write(files | {requirements: files[requirements] + line})
+    written = write_absent(files | {requirements: files[requirements] + line})
+    _tell_of_files(files, written)
     if requirements not in written and _REQUIRES_US.search(requirements.read_bytes()):
         return
     if requirement is None or requirements not in written:

@@ -10,7 +10,8 @@ from faultbook.options import Options
 from faultbook.progress import Progress, say
 from faultbook.records.folder_files import is_case_folder
 from faultbook.records.names import id_fault, is_clutter
-from faultbook.scaffold.templates import case_files, write_absent
+from faultbook.records.writing import absent, writing
+from faultbook.scaffold.templates import case_files
 from faultbook.session import session
 from faultbook.settings import find_config
 
@@ -25,7 +26,12 @@ def new(name: str, config_file: Path | None) -> None:
     if holder := _holder(name, options):
         raise FaultbookError(f"the id {name!r} is taken, by {holder}")
     folder = options.records / name
-    for path in write_absent(case_files("case", folder)):
+    files = case_files("case", folder)
+    with writing(files) as drafts:
+        if folder.exists():
+            raise FaultbookError(f"the id {name!r} is taken, by {folder}")
+        drafts.write(written := absent(files))
+    for path in written:
         click.echo(f"Wrote {path}")
     click.echo(f"\nPut your bug in {folder}, and run `faultbook check {name}`.")
 

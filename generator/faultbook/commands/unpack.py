@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from faultbook.errors import FaultbookError
+from faultbook.integrations.config_file import load_options
 from faultbook.progress import say
 from faultbook.records.discovery import discover
 from faultbook.records.entries import entries_of
@@ -13,6 +14,8 @@ from faultbook.records.loading import Unreadable, load
 from faultbook.records.model import Record, Submission
 from faultbook.records.problems import Problem, RecordError
 from faultbook.records.unpacking import solution_name, unpacked_files
+from faultbook.records.writing import write_folder
+from faultbook.settings import find_config
 from faultbook.text import safe_line
 
 
@@ -22,16 +25,14 @@ from faultbook.text import safe_line
 def unpack(path: str, folder: Path) -> None:
     """Write a downloaded record as files that you can edit and run. Nothing is run."""
     record = _read_one(path)
-    # A stranger names these files, and among yours one called conftest.py would be run.
-    if folder.exists() and any(folder.iterdir()):
-        raise FaultbookError(f"{folder}: is not empty; name a new folder")
     try:
         files = unpacked_files(record)
     except RecordError as error:
         raise FaultbookError(f"{path}: {error}") from error
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+    # A stranger names these files, and among yours one called conftest.py would be run.
+    if not write_folder(folder, files):
+        raise FaultbookError(f"{folder}: is not empty; name a new folder")
+    for name in files:
         click.echo(safe_line(f"Wrote {folder / name}"))
     click.echo()
     for line in _next_steps(record, files, path, folder):
@@ -39,9 +40,8 @@ def unpack(path: str, folder: Path) -> None:
 
 
 def _read_one(path: str) -> Record:
-    entries = (
-        entry for source in discover([path], _notify) for entry in entries_of(source, _notify)
-    )
+    sources = discover([path], _notify, load_options(find_config()).encoding)
+    entries = (entry for source in sources for entry in entries_of(source, _notify))
     first, second = next(entries, None), next(entries, None)
     loaded = load(first, _notify) if first else None
     if isinstance(loaded, Unreadable):

@@ -1,17 +1,21 @@
 """Find the code in what a model answered. Code is parsed here, never run."""
 
 import ast
+import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from faultbook.evidence.solutions import names_bound, names_needed, parse
+from faultbook.evidence.solutions import definitions_of, lines_of, names_bound, names_needed, parse
+from faultbook.records.patch_text import without_colour
 from faultbook.records.validation import source_lines
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_MAX_BLOCKS = 100
+_TRYING = ("print", "input", "__name__")
 _FENCE = re.compile(r"`{3}|~{3}")
 _PYTHON = re.compile(r"(py(thon)?[\d.]*)?")
-_PATCH_LINE = re.compile(r"^(diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
+_PATCH_LINE = re.compile(r"^[ \t]*+(diff --git |--- .*\n[ \t]*\+\+\+ |\*{15}\r?$)", re.MULTILINE)
 _NO_CODE = re.compile(r"(\s|#[^\n]*+)*+")
 _BODY = re.compile(r"([ \t]*+(#[^\n]*+)?\r?\n)*+[ \t]")
 # Models also open a fence at the end of a sentence, and close it at the end of a line of code.
@@ -23,11 +27,12 @@ class _Block(NamedTuple):
     text: str
 
 
-def code_in(answer: str, entry: str) -> str:
+def code_in(answer: str, entry: str, wanted: Collection[str] = ()) -> str:
     """Take the code out of its Markdown fence, if it has one. Give "" if there is no code.
 
     The last block that defines the entry is the answer: an earlier one often quotes the bug, and
-    a later one shows how to call it.
+    a later one shows how to call it. It gets the other blocks that define what it needs, or
+    another name that is `wanted`.
     """
     if _FENCE.search(answer) and not _is_python(answer):
         before, *blocks = _blocks(answer)
@@ -35,18 +40,21 @@ def code_in(answer: str, entry: str) -> str:
         if has_code(before.text) and _is_python(before.text):  # the prompt opened the fence
             codes = [before.text, *codes] if not _is_body(before.text) else [before.text]
         defining = (code for code in reversed(codes) if _defines(code, entry))
-        answer = next(defining, next(filter(has_code, codes), ""))
+        main = next(defining, next(filter(has_code, codes), ""))
+        answer = _with_needed_blocks(main, codes, wanted)
     return answer if has_code(answer) else ""
 
 
 def patch_in(answer: str) -> str:
     """Take the patch out of its Markdown fences, if it has any. Give "" if there is no patch."""
+    answer = without_colour(answer.removeprefix("\ufeff"))
     patch = _PATCH_LINE.search(answer)
     if not _FENCE.search(answer, 0, patch.start() if patch else len(answer)):
         return answer if patch else ""
     # A fence within the patch is indented, as a line of context, so only the margin ends one.
     blocks = re.findall(r"(?ms)^[^\n`]*(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^\1[ \t\r]*$|\Z)", answer)
-    return "".join(text for _, text in blocks if _PATCH_LINE.search(text))
+    fenced = "".join(text for _, text in blocks if _PATCH_LINE.search(text))
+    return fenced or (answer if patch else "")  # the fence may have been in a commit's message
 
 
 def completed(completion: str, broken: str, entry: str) -> str:
@@ -75,6 +83,33 @@ def completed(completion: str, broken: str, entry: str) -> str:
 
 def has_code(text: str) -> bool:
     return not _NO_CODE.fullmatch(text)
+
+
+def _with_needed_blocks(main: str, codes: list[str], wanted: Collection[str]) -> str:
+    """Join a block with the last that define each name it lacks, in the answer's order."""
+    if (module := parse(main)) is None or len(codes) > _MAX_BLOCKS:
+        return main
+    place = len(codes) - 1 - codes[::-1].index(main) if main else 0
+    chosen, defined = {place: main}, _defined(module.body)
+    lacking = {*_undefined(module), *wanted} - defined - vars(builtins).keys()
+    others = {n: tree for n, code in enumerate(codes) if n != place and (tree := parse(code))}
+    while givers := [n for n, tree in others.items() if _defined(tree.body) & lacking]:
+        kept = [s for s in others.pop(givers[-1]).body if _is_no_demonstration(s, module, lacking)]
+        lines = source_lines(codes[givers[-1]])
+        numbers = sorted({number for statement in kept for number in lines_of(statement)})
+        chosen[givers[-1]] = "".join(f"{lines[number - 1]}\n" for number in numbers)
+        defined |= _defined(kept)
+        lacking = lacking.union(*map(names_needed, kept)) - defined - vars(builtins).keys()
+    return "".join(chosen[number] for number in sorted(chosen))
+
+
+def _is_no_demonstration(statement: ast.stmt, main: ast.Module, lacking: set[str]) -> bool:
+    """Tell whether a statement neither repeats a part of the main block, nor tries something."""
+    own = definitions_of(main).keys()
+    if isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
+        return statement.name not in own
+    is_trial = isinstance(statement, ast.Assert) or names_needed(statement) & {*own, *_TRYING}
+    return bool(names_bound(statement) & lacking) or not is_trial
 
 
 def _defines(code: str, entry: str) -> bool:

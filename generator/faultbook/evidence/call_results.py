@@ -4,7 +4,6 @@ The playground runs this module in the browser, so it needs only the standard li
 """
 
 import json
-import re
 from typing import Any
 
 from faultbook import comparison, values
@@ -13,7 +12,6 @@ from faultbook.values import Value
 
 Answer = dict[str, Any]
 
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _FIELD_TYPES = {"error": list, "message": str, "too_large": str, "inputs_unchanged": bool}
 
 
@@ -62,7 +60,7 @@ def _actual(answer: Answer) -> Value:
     if answer.get("too_large"):
         return values.tagged(STOPPED, _encodable(f"gave a value that {answer['too_large']}"))
     if answer.get("error"):
-        message = _ADDRESS.sub("", answer.get("message", ""))
+        message = answer.get("message", "")
         text = answer["error"][0] + (f": {message}" if message else "")
         return values.tagged(RAISED, _encodable(text))
     return answer["value"]

@@ -88,6 +88,8 @@ def outcome_of_runs(
         isolation=runs[0].isolation,
         cached=all(run.cached for run in runs),
         accidents=tuple(accident for run in runs for accident in run.accidents),
+        imports=frozenset(name for run in runs for name in run.imports),
+        functions=tuple(name for run in runs for name in run.functions),
     )
 
 

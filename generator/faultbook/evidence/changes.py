@@ -26,11 +26,17 @@ class Change(NamedTuple):
     kind: ChangeKind
     subject: str  # a case's id, or a URL
     details: str = ""
+    is_private: bool = False  # whether it tells of a private edition
 
 
 class Changes(NamedTuple):
     base: str  # the id of the commit that the casebook was compared with
     items: list[Change]
+
+    def without_private(self) -> "Changes":
+        """Say of each change to a private case only what kind it is."""
+        items = [Change(c.kind, "a private case") if c.is_private else c for c in self.items]
+        return Changes(self.base, items)
 
 
 class CheckDigest(NamedTuple):

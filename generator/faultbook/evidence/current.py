@@ -17,7 +17,6 @@ _MAX_FINDINGS = 3
 _LINE_OF_CHECK = re.compile(r'File "<check>", line (\d+)')
 _FAILED_IMPORT = re.compile("ImportError|ModuleNotFoundError")
 _HANDLED = re.compile(r"(?m)^(.*)\n\nDuring handling of the above exception")
-_MOCK_ID = re.compile(r" id='\d+'>")  # an address, like those that the drivers leave out
 
 
 class Verdict(NamedTuple):
@@ -131,4 +130,5 @@ def _exception_and_line(seen: Observation) -> tuple[str, object, list[str]]:
     line = seen.test.failed_at if seen.test else _LINE_OF_CHECK.findall(seen.stderr)
     # `pytest.warns` says "DID NOT WARN" also when its block raised, as a removed keyword does.
     masked = _HANDLED.findall(seen.stderr) if seen.actual["value"].startswith("Failed: ") else []
-    return _MOCK_ID.sub(">", seen.actual["value"]), line, masked
+    steady = [values.OBJECT_ADDRESS.sub("", text) for text in (seen.actual["value"], *masked)]
+    return steady[0], line, steady[1:]

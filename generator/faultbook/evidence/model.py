@@ -38,6 +38,9 @@ class Outcome(Struct, frozen=True, kw_only=True):
     left_out: list[str] = []  # why some of the tests that a case names are not checks
     accidents: tuple[Accident, ...] = ()  # of all its runs, harmless or not
     is_accident: bool = False  # whether its fault is the machine's or the sandbox's
+    own_failure: str | None = None  # beside an accident: how its code fails on any machine
+    imports: frozenset[str] = frozenset()  # these two are as in a run
+    functions: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -62,6 +65,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
             day=min(self.day, other.day),
             cached=self.cached and other.cached,
             accidents=self.accidents + other.accidents,
+            imports=self.imports | other.imports,
+            functions=self.functions + other.functions,
         )
 
     @property
@@ -153,7 +158,7 @@ class Result(Struct, frozen=True):
     path: str
     line: int | None
     evidence: Evidence
-    is_public: bool = False
+    is_private: bool = False  # or the case that it answers is
 
     def place_of(self, problem: Problem) -> tuple[str, int | None]:
         path = f"{self.path}/{problem.file}" if problem.file else self.path

@@ -63,6 +63,6 @@ def behaviour_of(observations: Iterable[Observation]) -> list[Value]:
         values.tagged(RAISED, seen.actual["value"].partition(":")[0])
         if values.tag_of(seen.actual) == RAISED
         and not (seen.test and seen.actual["value"].startswith("AssertionError"))
-        else [seen.actual, seen.wrong_kind]
+        else [values.comparable(seen.actual), seen.wrong_kind]
         for seen in observations
     ]

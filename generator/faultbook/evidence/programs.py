@@ -55,6 +55,7 @@ def program_outcome(run: Run) -> Outcome:
         python=run.python,
         isolation=run.isolation,
         cached=run.cached,
+        imports=frozenset(run.imports),
         accidents=run.accidents,
     )
 

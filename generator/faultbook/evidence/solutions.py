@@ -27,6 +27,11 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
+def definitions_of(tree: ast.Module | None) -> dict[str, ast.stmt]:
+    """Find the functions and classes at the top of a module, by name."""
+    return {s.name: s for s in (tree.body if tree else ()) if isinstance(s, _DEFINITIONS)}
+
+
 def defining(tree: ast.Module, names: Iterable[str]) -> list[ast.stmt]:
     """Find the top-level statements that define these names, and all that those name in turn."""
     binders = defaultdict(list)

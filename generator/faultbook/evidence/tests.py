@@ -108,18 +108,29 @@ def tests_outcome(log: TestLog, wanted: Sequence[str], fixed: Outcome | None) ->
     )
 
 
-def outcome_of_each(log: TestLog, fixed: Outcome) -> Outcome:
+def observe_each(log: TestLog, names: Sequence[str]) -> list[Observation]:
     """Judge each test by itself, so that one which shows nothing hides none of the others."""
     observations = []
-    for check in fixed.observations:
+    for name in names:
         # A later session that cannot start takes nothing from the tests that have ended.
-        fault = None if check.check in log.endings else log.fault
-        if reason := fault or _not_evidence(log, check.check):
+        fault = None if name in log.endings else log.fault
+        if reason := fault or _not_evidence(log, name):
             of_session = [accident for accident in log.runs[-1].accidents if accident.step != 0]
-            accidents = log.accidents.get(check.check, of_session)
-            observations.append(unobserved(check, reason, accidents))
+            details = TestDetails(name.partition("::")[0], None, None, None, "")
+            check = Observation(name, PASSED, PASSED, True, test=details)
+            observations.append(unobserved(check, reason, log.accidents.get(name, of_session)))
         else:
-            observations.append(_observe(log, check.check))
+            observations.append(_observe(log, name))
+    return observations
+
+
+def outcome_of_each(log: TestLog, fixed: Outcome) -> Outcome:
+    """Give every check an observation. One that shows nothing keeps its place in fixed."""
+    each = observe_each(log, [check.check for check in fixed.observations])
+    observations = [
+        seen if seen.is_evidence else unobserved(check, seen.actual["value"], seen.accidents)
+        for seen, check in zip(each, fixed.observations, strict=True)
+    ]
     outcome = outcome_of_runs(log.runs, observations, None)
     details = _fault_details(log, [check.check for check in fixed.observations])
     return msgspec.structs.replace(outcome, stdout="", stderr=details)

@@ -88,7 +88,8 @@ def _varied(first: Outcome, other: Outcome, number: int) -> Iterator[str]:
     else:
         for index, (a, b) in enumerate(zip(first.observations, other.observations, strict=True)):
             for field in ("check", "actual", "expected", "passed"):
-                if not values.equal(left := getattr(a, field), right := getattr(b, field)):
+                left, right = getattr(a, field), getattr(b, field)
+                if not values.equal(values.comparable(left), values.comparable(right)):
                     seen = f"{_brief(left)} in run 1, and {_brief(right)} in run {number}"
                     yield f"{check_name(index, a)}: `{field}` was {seen}"
                     break
@@ -133,7 +134,7 @@ def stored_drift(stored: StoredRun, outcome: Outcome, *, is_encoded: bool = True
     for index, (old, new) in enumerate(zip(saved or (), outcome.observations, strict=False)):
         for field in ("check", "actual", "expected", "passed"):
             before, now = getattr(old, field), getattr(new, field)
-            if before is UNSET or values.identical(before, now):
+            if before is UNSET or values.identical(*map(values.comparable, (before, now))):
                 continue
             # Stored values are anyone's JSON, so tags in them count as plain data.
             before = str(before) if field == "check" else _encoded(before)

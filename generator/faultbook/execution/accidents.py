@@ -77,7 +77,8 @@ def find_accidents(
         yield Accident("shortage", "the disk was full: free some space, or set `TMPDIR`")
     elif environment.lowered_limits and (is_killed or _EXHAUSTION.search(said)):
         lowered = ", ".join(f"`ulimit {flag}`" for flag in environment.lowered_limits)
-        yield Accident("refusal", f"it ran under a low inherited limit: raise {lowered}")
+        message = f"it ran under a low inherited limit: raise {lowered}"
+        yield Accident("refusal", message, is_local=True)
     elif is_killed and raw.exit_code in _SIGNALS_FROM_OUTSIDE:
         if not _mentions(job, _SENDS_SIGNALS):
             cause = "as happens when the machine is out of memory"

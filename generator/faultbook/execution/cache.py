@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from faultbook import values
 from faultbook.errors import FaultbookError
 from faultbook.execution.jobs import Run
 
@@ -169,7 +170,7 @@ class Cache:
 
 
 def _behaviour(run: Run) -> tuple[object, ...]:
-    return run.exit_code, run.limit, run.stdout, run.answer
+    return run.exit_code, run.limit, run.stdout, values.OBJECT_ADDRESS.sub("", run.answer)
 
 
 def _decode(key: bytes, data: bytes) -> Saved | None:

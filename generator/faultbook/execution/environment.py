@@ -30,7 +30,7 @@ LAUNCH = str(GUEST / "launch.py")
 # The parts of `execution` that cannot change what a run does.
 _BOOKKEEPING = (
     *("pool.py", "cache.py", "digests.py", "processes.py", "packages.py", "installing.py"),
-    *("requirements.py", "__pycache__"),
+    *("requirements.py", "distributions.py", "__pycache__"),
 )
 
 ALLOW_NAMESPACES = (

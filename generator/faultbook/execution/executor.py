@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _MAX_SERVERS = 8
 _MAX_PACKAGES = 300
 _PACKAGE_NAME = re.compile(r"[\w-]{1,100}")  # the run writes these, and they become arguments
+_CALL = re.compile(r"(?m)^[\w.]{1,200}:\w{1,100}$")
 _UNSEEN_IMPORTS = "?"  # as the import log notes a child that it cannot follow
 
 
@@ -57,7 +58,10 @@ class Executor:
             or _UNSEEN_IMPORTS in logged
             or len(all_names) > _MAX_PACKAGES
         )
-        return self._to_run(raw, timeout, accidents), all_names if is_reusable else None
+        calls = tuple(dict.fromkeys(_CALL.findall(raw.outputs[layout.IMPORTS])))[:_MAX_PACKAGES]
+        run = self._to_run(raw, timeout, accidents)
+        run = replace(run, imports=tuple(all_names[:_MAX_PACKAGES]), functions=calls)
+        return run, all_names if is_reusable else None
 
     def close(self) -> None:
         while self.servers:
@@ -125,13 +129,14 @@ class Executor:
         for name, roots in self.packages.locate(wanted).items():
             if roots[0].startswith(hidden) and not self.environment.can_read(roots[0]):
                 cause = f"the sandbox refused to import `{name}`, which lies outside the packages"
-                yield Accident("refusal", f"{cause}: list its folder in the `paths` option")
+                way_out = "list its folder in the `paths` option"
+                yield Accident("refusal", f"{cause}: {way_out}", is_local=True)
 
     def _without_loopback(self, timeout: float) -> Run:
         message = f"the kernel refused the private network of `loopback: true`: {ALLOW_NAMESPACES}"
         outputs = dict.fromkeys(OUTPUTS, "") | {layout.STDERR: message}
         raw = RawRun(exit_code=1, elapsed_ms=0, limit=None, outputs=outputs)
-        return self._to_run(raw, timeout, [Accident("refusal", message)])
+        return self._to_run(raw, timeout, [Accident("refusal", message, is_local=True)])
 
     def _to_run(self, raw: RawRun, timeout: float, accidents: list[Accident]) -> Run:
         hide = self._without_paths

@@ -13,13 +13,17 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Set
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from packaging.utils import canonicalize_name
 
 from faultbook.errors import FaultbookError
 from faultbook.execution.cache import make_cache_folder
+from faultbook.execution.distributions import distributions_by_import
 from faultbook.execution.requirements import files_named, requirement_lines
+from faultbook.redaction import without_credentials
 from faultbook.text import clip, count
 
 PYTHON_VERSION = re.compile(r"(?:(?:cpython|pypy|graalpy)[@-]?)?\d+(?:\.\d+){0,2}t?|[<>=~!].*")
@@ -56,10 +60,17 @@ class Installed:
     packages: tuple[str, ...]  # each `name==version`, sorted
     is_virtual: bool
     package_folders: tuple[str, ...]
+    is_declared: bool = False  # whether it has only what its `requirements` brought
 
     @property
     def has_pytest(self) -> bool:
         return any(package.startswith("pytest==") for package in self.packages)
+
+    def packages_for(self, imports: Set[str]) -> list[str]:
+        """List those that runs with these imports could need. The others are nobody's business."""
+        names = imports - {"faultbook"}
+        used = {d for n in names for d in distributions_by_import(self.package_folders).get(n, ())}
+        return [p for p in self.packages if self.is_declared or p.partition("==")[0] in used]
 
 
 def install(
@@ -74,7 +85,8 @@ def install(
         if with_pytest and not any(map(_REQUIRES_PYTEST.fullmatch, lines)):
             lines.append("pytest")
         folder = cache_dir.absolute() / _FOLDER / _folder_name(recipe, base, lines)
-        return _finished(folder) or _make_once(folder, recipe, base, lines, say)
+        made = _finished(folder) or _make_once(folder, recipe, base, lines, say)
+        return replace(made, is_declared=not (base and _keeps_packages(recipe, base)))
     except (InstallError, OSError) as error:
         cause = _without_secrets(str(error), cache_dir, recipe.root)
         raise InstallError(f"the environment `{recipe.name}` cannot be made: {cause}") from error
@@ -105,7 +117,7 @@ def _describe(python: str) -> Installed | None:
     # The first folder shadows the others.
     distributions = importlib.metadata.distributions(path=folders[::-1])
     versions = {
-        re.sub(r"[-_.]+", "-", metadata["Name"]).lower(): metadata["Version"]
+        canonicalize_name(metadata["Name"]): metadata["Version"]
         for metadata in (each.metadata for each in distributions if _has_metadata(each))
         if "Name" in metadata
     }
@@ -156,7 +168,8 @@ def _make_once(
     with FileLock(folder.parent / f"{recipe.name}.lock"):
         if made := _finished(folder):  # by the process that we waited for
             return made
-        say(f"Making the environment `{recipe.name}`: {clip(', '.join(lines) or 'empty', 100)}")
+        wanted = clip(_hosts_only(", ".join(lines)) or "empty", 100)
+        say(f"Making the environment `{recipe.name}`: {wanted}")
         started = time.monotonic()
         shutil.rmtree(folder, ignore_errors=True)
         try:
@@ -210,7 +223,7 @@ def _uv(recipe: Recipe, *arguments: str, stdin: str = "") -> None:
     done = subprocess.run(
         [find_uv_bin(), "--quiet", "--color", "never", *arguments],
         cwd=recipe.root,
-        env=os.environ | {"PATH": os.pathsep.join(path)},
+        env=os.environ | {"PATH": os.pathsep.join(path), "UV_NO_WRAP": "1"},
         input=stdin,
         capture_output=True,
         encoding="utf-8",
@@ -230,8 +243,22 @@ def _remove_unused(environments: Path) -> None:
 
 
 def _without_secrets(message: str, cache_dir: Path, root: Path) -> str:
-    """Take out this machine's folders, and the credentials in an index's URL."""
+    """Take out this machine's folders, and all of a URL that could be a credential."""
     for folder, name in ((cache_dir, "CACHE/"), (root, ""), (Path.home(), "~/")):
         if len(folder.resolve().parts) > 1:
             message = message.replace(f"{folder.resolve()}{os.sep}", name)
-    return clip(re.sub(r"(?<=://)[^/\s]*@", "", message), 600)
+    return clip(_hosts_only(message), 600)
+
+
+def _hosts_only(text: str) -> str:
+    """Cut each URL down to its host and its archive's name: an index's token may be any part."""
+
+    def cut(url: re.Match[str]) -> str:
+        address = without_credentials(url[0])[3:]
+        host = re.split("[/?#]", re.sub("^[^/?#]*@", "", address))[0]
+        archive = re.search(
+            r"/[\w.+-]+\.(whl|tar\.gz|zip)(?![\w./-])", re.split("[?#]", address)[0]
+        )
+        return f"://{host}/…{archive[0] if archive else ''}"
+
+    return re.sub(r"://[^\s`]*[^\s`).,:]", cut, text)

@@ -32,6 +32,7 @@ class Accident(Struct, frozen=True, array_like=True):
     only_if: str = ""  # for a refusal that libraries get over: a failure must say this
     times: int = 1
     waited: float = 0  # seconds, under load
+    is_local: bool = False  # for a refusal that a machine which was set up for it would not make
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -50,6 +51,8 @@ class Run(Struct, frozen=True, kw_only=True):
     cached: bool = False
     accidents: tuple[Accident, ...] = ()
     files_read: tuple[str, ...] | None = None  # of a tree with an outline, where that is known
+    imports: tuple[str, ...] = ()  # the packages that it looked for, beside Python's own
+    functions: tuple[str, ...] = ()  # each `module:name` that a watched solution called
 
     def accidents_in(self, *steps: int) -> tuple[Accident, ...]:
         """Give those that can have touched these lines of the answer, counted from 0."""

@@ -104,7 +104,7 @@ class Refusals:
         if self.environment.interpreter.landlock >= landlock.UNIX_SOCKET_ABI:
             return self._of_namespaces("a Unix socket")
         way_out = f"start `multiprocessing` by `spawn` and without a manager, or {_SWITCH_OFF}"
-        return _refusal("a Unix socket, which needs Linux 7.1", way_out)
+        return _refusal("a Unix socket, which needs Linux 7.1", way_out, is_local=True)
 
     def of_address(self, pid: int, address: bytes) -> Accident | None:
         """Judge where a run that has sockets aims one, by the bytes of its `sockaddr`."""
@@ -144,8 +144,8 @@ class Refusals:
         if self.could_be_private:
             raise NeedsNamespacesError
         if self.environment.interpreter.namespaces:
-            return _refusal(what, "move `TMPDIR` out of /dev/shm")
-        return _refusal(what, ALLOW_NAMESPACES)
+            return _refusal(what, "move `TMPDIR` out of /dev/shm", is_local=True)
+        return _refusal(what, ALLOW_NAMESPACES, is_local=True)
 
 
 def can_replace_shared_memory(environment: Environment, workspace: Workspace) -> bool:
@@ -154,9 +154,9 @@ def can_replace_shared_memory(environment: Environment, workspace: Workspace) ->
     return not any(path.startswith(f"{namespaces.SHARED_MEMORY}/") for path in needed)
 
 
-def _refusal(what: str, way_out: str, only_if: str = "") -> Accident:
+def _refusal(what: str, way_out: str, only_if: str = "", *, is_local: bool = False) -> Accident:
     message = f"the sandbox refused {what}: {way_out}"
-    return Accident("refusal", _encodable(message), only_if=_encodable(only_if))
+    return Accident("refusal", _encodable(message), only_if=_encodable(only_if), is_local=is_local)
 
 
 def _encodable(text: str) -> str:

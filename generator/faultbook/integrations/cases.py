@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from faultbook import pipeline
+from faultbook.building.site_folder import refuse_sources
 from faultbook.building.stages import Site
 from faultbook.errors import FaultbookError
 from faultbook.options import Options
@@ -15,11 +16,12 @@ from faultbook.text import count, safe_line
 
 
 def check_folders(options: Options, *, docs_dir: Path, site_dir: Path) -> None:
-    """Refuse a layout that would publish the private records or the cache."""
+    """Refuse a layout that would publish the private records or the cache, or delete work."""
     for name in ("records", "cache_dir"):
         for key, folder in (("docs_dir", docs_dir), ("site_dir", site_dir)):
             if is_within(getattr(options, name), folder):
                 raise FaultbookError(f"`{name}` lies within `{key}`, which is published; move it")
+    refuse_sources(site_dir, options)
 
 
 def add_cases(

@@ -8,6 +8,7 @@ from faultbook.site.static import ASSETS, assets_url
 
 STYLES = ("page", "code", "lists")
 
+URL_SETTINGS = ("repo_url", "edit_uri", "site_url")  # often a clone's address, from CI
 CASES_PAGE = "cases/index.md"  # how `nav` and the site's links name the list of cases
 CASES_TITLE = "Cases"
 OTHER_CASES_TITLE = "Bug cases"  # where a page of the user's has the first

@@ -15,6 +15,7 @@ from faultbook.records.folder_files import folder_files
 from faultbook.records.loading import Unreadable, load
 from faultbook.records.model import Case, Kind
 from faultbook.records.problems import Problem
+from faultbook.redaction import without_addresses, without_credentials
 from faultbook.text import clip, one_line
 
 _SETTLED_NS = 2_000_000_000  # within a coarse clock's tick, a file can change and keep its time
@@ -38,6 +39,7 @@ class Heading(Struct, frozen=True, array_like=True, gc=False):
     notices: tuple[str, ...] = ()  # about the files that it was read from
     clutter: str = ""  # a digest of the files that were passed over, on which its status may hang
     fix: tuple[str, str] | None = None  # its repository, and the commit or patch that fixed it
+    private: bool = False  # one that cannot be read, and does not say so, is neither
 
     @property
     def key(self) -> str:
@@ -61,15 +63,24 @@ def heading_of(entry: Entry) -> Heading:
     notices: list[str] = []
     loaded = load(entry, notices.append)
     if isinstance(loaded, Unreadable):
-        return Heading("", loaded.id, loaded.kind, aliases=loaded.names, notices=tuple(notices))
+        return Heading(
+            "",
+            loaded.id,
+            loaded.kind,
+            aliases=loaded.names,
+            notices=tuple(notices),
+            private=loaded.is_private,
+        )
     record = loaded.record
     case = record if isinstance(record, Case) else None
+    title = without_addresses(case.title) if case and case.repo else record.title
     return Heading(
         digest=digest_of(loaded.text),
         id=record.id,
         kind="case" if case else "submission",
         public=record.visibility == "public",
-        title=label(record.title) or record.id,
+        private=record.visibility != "public",
+        title=label(title) or record.id,
         category=label(record.category),
         family=label(case.family) if case else None,
         group=label(case.evaluation_group) if case else None,
@@ -84,7 +95,11 @@ def heading_of(entry: Entry) -> Heading:
 
 
 def label(text: str | int | None) -> str | None:
-    return None if text is None else clip(one_line(str(text)).strip(), 300) or None
+    return (
+        None
+        if text is None
+        else clip(one_line(without_credentials(str(text))).strip(), 300) or None
+    )
 
 
 def signature_of(source: Source) -> str | None:
@@ -147,6 +162,18 @@ class Catalog:
 
     def find(self, name: str) -> Listing | None:
         return self.by_key.get(name.lower()) or self.by_alias.get(name.lower())
+
+    def private_names(self) -> set[str]:
+        """List the ids and aliases that lead to a private record, in lower case."""
+        headings = (listing.heading for listing in self.listings if listing.heading.private)
+        names = {name.lower() for h in headings for name in (h.key, *h.aliases) if name}
+        return {name for name in names if (found := self.find(name)) and self.is_private(found)}
+
+    def is_private(self, listing: Listing) -> bool:
+        """Tell whether a record is private, or the case that it answers, or one with its id."""
+        case = self.find(listing.heading.case or "")
+        involved = (listing, *self.rivals(listing), *filter(None, [case]))
+        return any(each.heading.private for each in involved)
 
     def alias_clashes(self) -> Iterator[str]:
         for listing in self.listings:

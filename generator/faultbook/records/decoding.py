@@ -1,16 +1,20 @@
 """Turn the bytes of a file into text."""
 
 import codecs
-import contextlib
 import io
 import json
+import re
 import tokenize
 from pathlib import Path
 
-import charset_normalizer
-
 from faultbook.records import limits
-from faultbook.records.problems import Notify, RecordError
+from faultbook.records.problems import RecordError
+
+_NOT_ASCII = bytes(range(128, 256))
+
+
+class EncodingError(RecordError):
+    """A file is neither Unicode, nor in the encoding that was named for it."""
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -23,48 +27,63 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise RecordError(f"cannot be read: {error.strerror}") from error
 
 
-def decode_text(data: bytes, notify: Notify = lambda _: None) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, and turn every line ending into LF."""
-    # The library is left nothing to guess. Judging by content, it misread 221 of 2,580 small
-    # files, among them valid UTF-8 that quotes garbled text, as a record about encodings does.
+def decode_text(data: bytes, encoding: str | None = None) -> str:
+    """Decode Unicode, or else the `encoding` option's, and turn every line ending into LF."""
     form = json.detect_encoding(data)
-    encodings = ["utf-8", "cp1252"] if form == "utf-8" else [form.removesuffix("-sig")]
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=encodings, steps=1, chunk_size=1, preemptive_behaviour=False, threshold=9
-    ).best()
-    if match is None:
-        names = "neither UTF-8 nor Windows-1252" if form == "utf-8" else f"not valid {form}"
-        raise RecordError(f"is {names} text")
-    if match.encoding == "cp1252":
-        notify("was read as Windows-1252, not as Unicode; if its text is garbled, save it as UTF-8")
-    return _unix_lines(str(match))
+    try:
+        return _unix_lines(_decode(data, form))
+    except EncodingError:
+        if encoding is None or form != "utf-8":  # a file that is marked as Unicode is damaged
+            raise
+    return _unix_lines(_decode(data, encoding))
 
 
-def decode_source(data: bytes, notify: Notify = lambda _: None) -> str:
+def decode_source(data: bytes, encoding: str | None = None) -> str:
     """Decode a Python file, in the encoding that it declares if that is not UTF-8."""
-    if (encoding := declared_encoding(data) or "utf-8") != "utf-8":
-        with contextlib.suppress(LookupError, ValueError):
-            text = _unix_lines(data.decode(encoding))
-            notify(f"was read as {encoding}, as it declares, not as Unicode")
-            return text
-    return decode_text(data, notify)
+    if (declared := declared_encoding(data) or "utf-8") != "utf-8":
+        return _unix_lines(_decode(data, declared))
+    return decode_text(data, encoding)
 
 
-def decode_patch(data: bytes, notify: Notify) -> str:
-    """Keep its line endings if it is as git wrote it: they are those of the files it changes."""
-    with contextlib.suppress(UnicodeDecodeError):
-        if b"\0" not in data:
-            return data.decode("utf-8-sig")
-    return decode_text(data, notify)
+def decode_patch(data: bytes) -> str:
+    """Keep a patch's bytes, which are those of its files. PowerShell saves one as UTF-16."""
+    return _decode(data, json.detect_encoding(data), errors="surrogateescape")
+
+
+def patch_bytes(patch: str) -> bytes:
+    return patch.encode(errors="surrogateescape")
 
 
 def declared_encoding(source: bytes) -> str | None:
     """Name the encoding in which Python would read the file, or None if it would refuse to."""
     try:
-        name, _ = tokenize.detect_encoding(io.BytesIO(source).readline)
-    except SyntaxError:
+        # Python takes a declaration beside bytes that are not UTF-8, and `tokenize` does not.
+        lines = io.BytesIO(source.removeprefix(codecs.BOM_UTF8))
+        name, _ = tokenize.detect_encoding(lambda: lines.readline().translate(None, _NOT_ASCII))
+        "".encode(name)  # `rot13` is a codec too
+    except (SyntaxError, LookupError):
         return None
-    return codecs.lookup(name).name.removesuffix("-sig")
+    return "utf-8" if source.startswith(codecs.BOM_UTF8) else codecs.lookup(name).name
+
+
+def as_utf8_module(source: str) -> bytes:
+    """Encode a module as UTF-8, and have it declare no other encoding."""
+    data = source.encode(errors="surrogatepass")
+    if declared_encoding(data) in ("utf-8", None):
+        return data
+    return re.sub(rb"(coding[:=][ \t]*)[-\w.]+", rb"\1utf-8", data, count=1)
+
+
+def _decode(data: bytes, encoding: str, errors: str = "strict") -> str:
+    try:
+        return data.decode(encoding, errors)
+    except UnicodeDecodeError as error:
+        line = _unix_lines(error.object[: error.start].decode(encoding, "replace")).count("\n") + 1
+        raise EncodingError(
+            f"is not valid {encoding.removesuffix('-sig')} text: save it as UTF-8, "
+            "or name its encoding by the `encoding` option, such as `encoding: cp1252`",
+            line=line,
+        ) from error
 
 
 def _unix_lines(text: str) -> str:

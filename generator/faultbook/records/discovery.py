@@ -27,9 +27,10 @@ class Source(NamedTuple):
     path: str
     format: Format
     fault: str | None = None  # why it may not or cannot be opened
+    encoding: str | None = None  # of its text, where that is not Unicode
 
 
-def discover(paths: Iterable[str], notify: Notify) -> list[Source]:
+def discover(paths: Iterable[str], notify: Notify, encoding: str | None = None) -> list[Source]:
     """Find the sources at or below these paths, each once, in a stable order."""
     found: dict[str, Source] = {}
     has_case_file = functools.cache(_has_case_file)
@@ -42,7 +43,7 @@ def discover(paths: Iterable[str], notify: Notify) -> list[Source]:
                 found.setdefault(real + source.path[len(path) :], source)
         elif not is_clutter(os.path.basename(path)) and (file := _file(path, notify)):
             found.setdefault(real, file)
-    return list(found.values())
+    return [source._replace(encoding=encoding) if encoding else source for source in found.values()]
 
 
 def _enclosing_case(file: str, has_case_file: Callable[[str], bool]) -> str | None:

@@ -1,6 +1,5 @@
 """Cut a source into one entry for each record, and leave the costly parsing to workers."""
 
-import functools
 import gzip
 import io
 import json
@@ -12,7 +11,7 @@ from typing import IO
 import msgspec
 
 from faultbook.records import limits
-from faultbook.records.decoding import decode_text
+from faultbook.records.decoding import EncodingError, decode_text
 from faultbook.records.discovery import Notify, Source
 from faultbook.records.json_text import TOO_LARGE, syntax_error
 from faultbook.records.problems import Problem, RecordError
@@ -29,17 +28,19 @@ class Entry(msgspec.Struct, frozen=True):
     line: int | None = None  # where it starts, in a file of several
     span: tuple[int, int] | None = None  # its characters, in a file that is read whole
     problem: Problem | None = None
+    encoding: str | None = None  # of a folder's files, where they are not Unicode
 
 
 def entries_of(source: Source, notify: Notify) -> Iterator[Entry]:
     if source.fault:
         yield Entry(source.path, problem=Problem(source.fault))
     elif source.format == "folder":
-        yield Entry(source.path)
+        yield Entry(source.path, encoding=source.encoding)
     else:
-        notify_once = functools.cache(lambda message: notify(f"{source.path}: {message}"))
         try:
-            yield from _limit_tiny_entries(_read_entries(source, notify_once))
+            yield from _limit_tiny_entries(
+                _read_entries(source, lambda message: notify(f"{source.path}: {message}"))
+            )
         except RecordError as error:
             yield Entry(source.path, problem=error.problem)
         except (OSError, EOFError, zlib.error, UnicodeError) as error:
@@ -66,17 +67,18 @@ def _read_entries(source: Source, notify: Notify) -> Iterator[Entry]:
         if source.format == "jsonl" and not stream.peek(1):
             notify("skipped, because it is empty")  # as an export's part may be
         elif source.format == "jsonl" and not _is_pretty_printed(stream.peek(64)):
-            yield from _entries_by_line(source.path, stream, packed, notify)
+            yield from _entries_by_line(source, stream, packed)
         elif source.format == "txt":
             try:
-                yield from _entries_in_txt(
-                    source.path, decode_text(_read_whole(stream, packed), notify)
-                )
+                yield from _entries_in_txt(source, _read_whole(stream, packed))
+            except EncodingError:
+                raise
             except RecordError as error:
                 place = f"line {error.line} " if error.line else "it "
                 notify(f"skipped, because it holds no records ({place}{error})")
         else:
-            yield from _entries_in_text(source, decode_text(_read_whole(stream, packed), notify))
+            text = decode_text(_read_whole(stream, packed), source.encoding)
+            yield from _entries_in_text(source, text)
 
 
 def _is_pretty_printed(head: bytes) -> bool:
@@ -112,9 +114,10 @@ def _entries_in_text(source: Source, text: str) -> Iterator[Entry]:
         yield Entry(source.path, text, span=(0, len(text.rstrip())))
 
 
-def _entries_in_txt(path: str, text: str) -> list[Entry]:
-    if not text.lstrip().startswith(("{", "[")):
+def _entries_in_txt(source: Source, data: bytes) -> list[Entry]:
+    if not data.decode(json.detect_encoding(data), "replace").lstrip().startswith(("{", "[")):
         raise RecordError("is not JSON")
+    path, text = source.path, decode_text(data, source.encoding)
     found = list(_limit_tiny_entries(_split_records(path, text)))
     return found if len(found) != 1 else list(_entries_in_text(Source(path, "json"), text))
 
@@ -156,7 +159,7 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _entries_by_line(
-    path: str, stream: io.BufferedReader | gzip.GzipFile, packed: IO[bytes] | None, notify: Notify
+    source: Source, stream: io.BufferedReader | gzip.GzipFile, packed: IO[bytes] | None
 ) -> Iterator[Entry]:
     encoding = json.detect_encoding(stream.peek(4)[:4])
     size = number = blanks = 0
@@ -170,13 +173,13 @@ def _entries_by_line(
             if _is_bomb(size, packed) or (packed and blanks > limits.BLANK_LINES_IN_A_ROW):
                 raise RecordError(_BOMB, line=number)
             if not blanks:
-                yield _line_entry(path, line, number, notify)
+                yield _line_entry(source, line, number)
 
 
-def _line_entry(path: str, line: str, number: int, notify: Notify) -> Entry:
+def _line_entry(source: Source, line: str, number: int) -> Entry:
     """Decode a line on its own, since joined files keep their encodings and byte-order marks."""
     try:
         data = line.rstrip("\n").removeprefix("\ufeff").encode("utf-8", "surrogateescape")
-        return Entry(path, decode_text(data, notify), number)
+        return Entry(source.path, decode_text(data, source.encoding), number)
     except RecordError as error:
-        return Entry(path, line=number, problem=Problem(str(error), number))
+        return Entry(source.path, line=number, problem=Problem(str(error), number))

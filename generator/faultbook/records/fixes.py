@@ -2,6 +2,7 @@
 
 from faultbook.records.hashes import text_hash
 from faultbook.records.model import Case
+from faultbook.records.withholding import without_secret_files
 
 PATCH_MARK = "patch:"
 
@@ -17,5 +18,9 @@ def patch_id(patch: str) -> str:
     """Hash what a patch changes and not where, which a commit, a rebase or a squash keeps."""
     about_place = (" ", "@@", "index ", "diff ", "similarity ")
     return text_hash(
-        "\n".join(x for x in patch.splitlines() if x and not x.startswith(about_place))
+        "\n".join(
+            x
+            for x in without_secret_files(patch).splitlines()
+            if x and not x.startswith(about_place)
+        )
     )

@@ -1,5 +1,7 @@
 """Tell which files of a folder belong to its case, and which are passed over as clutter."""
 
+import contextlib
+import json
 import os
 import posixpath
 import re
@@ -41,6 +43,15 @@ def folder_files(folder: Path) -> list[str]:
         links = [name for name in folders if (here / name).is_symlink()]
         found += [f"{place}/{name}".removeprefix("./") for name in files + links]
     return sorted(found)
+
+
+def case_file_text(folder: Path) -> str:
+    """Read what can be made out of a case.yml, however damaged it is."""
+    with contextlib.suppress(OSError, RecordError):
+        names = [name for name in os.listdir(folder) if name.lower() in CASE_FILES]
+        contents = read_files(folder, names).values()
+        return "".join(data.decode(json.detect_encoding(data), "replace") for data in contents)
+    return ""
 
 
 def is_clutter_path(path: str) -> bool:

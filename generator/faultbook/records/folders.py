@@ -39,7 +39,7 @@ _NOT_TEXT |= {"superseded", "tests", "versions"}
 
 
 def read_folder(
-    folder: Path, notify: Notify, defaults: dict[str, str] | None = None
+    folder: Path, encoding: str | None, notify: Notify, defaults: dict[str, str] | None = None
 ) -> tuple[Record, dict[str, Any]]:
     """Read a case. With `defaults` for the keys of case.yml, it may lack broken.py too."""
     names = folder_files(folder)
@@ -53,7 +53,7 @@ def read_folder(
     with _locating_errors(case_name, lines):
         if len(case_text) > limits.CASE_FILE_SIZE:
             raise RecordError(f"exceeds the limit of {limits.CASE_FILE_SIZE // limits.MIB} MiB")
-        text = decode_text(case_text, lambda message: notify(f"{case_name}: {message}"))
+        text = decode_text(case_text, encoding)
         data, found_lines = parse_yaml(text, _is_text)
         lines.update(found_lines)
         data = defaults | data if defaults and isinstance(data, dict) else data
@@ -61,15 +61,15 @@ def read_folder(
         if data.get("id") is None and (fault := id_fault(raw["id"])):
             raise RecordError(f"needs an `id:`, as the folder's name {fault}")
         listed = included(names, raw.pop("include", ()))
-        versions = _take_versions(raw, contents, notify)
+        versions = _take_versions(raw, contents)
     if defaults and not versions and not _find_file(contents, "broken.py"):
         contents["broken.py"] = b""
-    implementations = versions or _take_sources(contents, notify)
+    implementations = versions or _take_sources(contents, encoding)
     contents |= read_files(folder, filter(is_clutter_path, dict.fromkeys(listed)), room)
     raw |= {"prose_format": "markdown", "implementations": implementations}
     if contents:
         raw["files"] = {
-            name: _read_helper(name, contents[name], notify) for name in sorted(contents)
+            name: _read_helper(name, contents[name], encoding) for name in sorted(contents)
         }
     with _locating_errors(case_name, lines):
         if is_too_deep(raw):
@@ -84,13 +84,13 @@ def read_folder(
         return record, raw
 
 
-def skim_case_file(folder: Path) -> dict[Any, Any] | None:
+def skim_case_file(folder: Path, encoding: str | None) -> dict[Any, Any] | None:
     """Parse the case.yml of a folder that cannot be read whole, if even that can be done."""
     with suppress(RecordError):
         names = [name for name in folder_files(folder) if name.lower() in CASE_FILES]
         if len(names) == 1:
             [content] = read_files(folder, names, limits.CASE_FILE_SIZE).values()
-            data, _ = parse_yaml(decode_text(content), _is_text)
+            data, _ = parse_yaml(decode_text(content, encoding), _is_text)
             return {"id": folder.resolve().name} | data if isinstance(data, dict) else None
     return None
 
@@ -102,19 +102,17 @@ def _find_file(contents: dict[str, bytes], *spellings: str) -> str | None:
     return names[0] if names else None
 
 
-def _take_sources(contents: dict[str, bytes], notify: Notify) -> dict[str, dict[str, str]]:
+def _take_sources(contents: dict[str, bytes], encoding: str | None) -> dict[str, dict[str, str]]:
     sources: dict[str, dict[str, str]] = {}
     for role in ROLES:
         if name := _find_file(contents, f"{role}.py"):
-            sources[role] = {"source": _read_source(name, contents.pop(name), notify)}
+            sources[role] = {"source": _read_source(name, contents.pop(name), encoding)}
         elif role != "attempt":
             raise RecordError(f"has no {role}.py")
     return sources
 
 
-def _take_versions(
-    raw: dict[str, Any], contents: dict[str, bytes], notify: Notify
-) -> dict[str, dict[str, str]]:
+def _take_versions(raw: dict[str, Any], contents: dict[str, bytes]) -> dict[str, dict[str, str]]:
     """Turn `versions` into commits and patches. A case without `repo` has none."""
     if ("repo" in raw) != ("versions" in raw):
         raise missing_field_error({}, (), "versions" if "repo" in raw else "repo")
@@ -130,7 +128,8 @@ def _take_versions(
         if COMMIT_ID.fullmatch(text):
             versions[role] = {"commit": text.lower()}
         elif role != "broken" and (file := text.removeprefix("./")) in contents:
-            versions[role] = {"patch": _read_patch(file, contents[file], notify)}
+            with _locating_errors(file, {}):
+                versions[role] = {"patch": decode_patch(contents[file])}
         else:
             raise RecordError(_version_fault(role, text, contents), field=("versions", role))
     for text in written.values():
@@ -147,19 +146,15 @@ def _version_fault(role: str, text: str, contents: dict[str, bytes]) -> str:
     )
 
 
-def _read_patch(name: str, data: bytes, notify: Notify) -> str:
-    return decode_patch(data, lambda message: notify(f"{name}: {message}"))
-
-
-def _read_source(name: str, data: bytes, notify: Notify) -> str:
+def _read_source(name: str, data: bytes, encoding: str | None) -> str:
     with _locating_errors(name, {}):
-        return decode_source(data, lambda message: notify(f"{name}: {message}"))
+        return decode_source(data, encoding)
 
 
-def _read_helper(name: str, data: bytes, notify: Notify) -> str | dict[str, str]:
+def _read_helper(name: str, data: bytes, encoding: str | None) -> str | dict[str, str]:
     """Read a module like the other code. Data keeps its bytes: they may be the very bug."""
     if name.lower().endswith(".py"):
-        source = _read_source(name, data, notify)
+        source = _read_source(name, data, encoding)
         if declared_encoding(source.encode(errors="replace")) == "utf-8":
             return source
     try:
@@ -199,7 +194,7 @@ def _locating_errors(file: str, lines: dict[Field, int]) -> Iterator[None]:
         yield
     except RecordError as first:
         for error in (first, *first.others):
-            error.file = file
+            error.file = error.file or file
             places = (error.field[:end] for end in range(len(error.field), 0, -1))
             error.line = error.line or next((lines[p] for p in places if p in lines), None)
         raise

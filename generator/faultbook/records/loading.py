@@ -3,13 +3,14 @@
 import base64
 import json
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from faultbook.records import limits
 from faultbook.records.entries import Entry
-from faultbook.records.folder_files import passed_over
+from faultbook.records.folder_files import case_file_text, passed_over
 from faultbook.records.folders import read_folder, skim_case_file
 from faultbook.records.json_text import TOO_LARGE, dump_json, parse_json
 from faultbook.records.misspellings import nearest
@@ -17,6 +18,8 @@ from faultbook.records.model import Kind, Record
 from faultbook.records.names import id_fault
 from faultbook.records.problems import Notify, Problem, RecordError
 from faultbook.records.validation import to_record
+
+_SAYS_PRIVATE = re.compile(r"""(?i)\bprivate\b|\b(hidden|public|visib\w+)["']?\s*:(?!\W*public)""")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Unreadable:
     kind: Kind = "case"
     more_problems: tuple[Problem, ...] = ()
     names: tuple[str, ...] = ()  # its id and aliases, or none unless all of them are certain
+    is_private: bool = False  # whether its text seems to say so
 
 
 def load(entry: Entry, notify: Notify = lambda _: None) -> Loaded | Unreadable:
@@ -43,7 +47,7 @@ def load(entry: Entry, notify: Notify = lambda _: None) -> Loaded | Unreadable:
     raw = None
     try:
         if entry.text is None:
-            return _load_folder(Path(entry.path), lambda m: notify(os.path.join(entry.path, m)))
+            return _load_folder(entry, lambda m: notify(os.path.join(entry.path, m)))
         raw = parse_json(entry.text, entry.line or 1)
         place = f"{entry.path}:{entry.line}" if entry.line else entry.path
         return Loaded(to_record(raw, lambda m: notify(f"{place}: {m}")), raw, entry.text)
@@ -51,18 +55,23 @@ def load(entry: Entry, notify: Notify = lambda _: None) -> Loaded | Unreadable:
         for error in (first, *first.others):
             error.line = error.line or entry.line
         fields = raw if isinstance(raw, dict) else {}
+        skimmed = fields
+        if entry.text is None:
+            skimmed = skim_case_file(Path(entry.path), entry.encoding) or {}
         return Unreadable(
             first.problem,
             fields["id"] if _is_id(fields.get("id")) else None,
             "submission" if fields.get("kind") == "submission" else "case",
             tuple(error.problem for error in first.others),
-            _names((skim_case_file(Path(entry.path)) or {}) if entry.text is None else fields),
+            _names(skimmed),
+            _SAYS_PRIVATE.search(entry.text or case_file_text(Path(entry.path))) is not None,
         )
 
 
-def _load_folder(folder: Path, notify: Notify) -> Loaded:
+def _load_folder(entry: Entry, notify: Notify) -> Loaded:
     """Read a folder into a JSON form that is small enough to be read back."""
-    record, raw = read_folder(folder, notify)
+    folder = Path(entry.path)
+    record, raw = read_folder(folder, entry.encoding, notify)
     if len(text := json.dumps(raw)) > limits.RECORD_SIZE:
         text = dump_json(raw).decode()  # without escapes, which take six times the room
     if len(text) > limits.RECORD_SIZE and "files" in raw:

@@ -9,7 +9,7 @@ from faultbook.records.decoding import decode_text
 from faultbook.records.discovery import Source
 from faultbook.records.entries import entries_of
 from faultbook.records.problems import RecordError
-from faultbook.records.writing import replacing
+from faultbook.records.writing import writing
 
 
 def rewrite(source: Source, texts: Mapping[Listing, str]) -> None:
@@ -19,7 +19,8 @@ def rewrite(source: Source, texts: Mapping[Listing, str]) -> None:
     with path.open("rb") as file:
         packed = file.read(2) == b"\x1f\x8b"
     spans = []
-    with replacing(path) as draft:
+    with writing([path]) as drafts:
+        draft = drafts.open(path)
         out = gzip.GzipFile("", "wb", fileobj=draft, mtime=0) if packed else draft
         done = 0
         for index, entry in enumerate(entries_of(source, lambda _: None)):
@@ -34,14 +35,15 @@ def rewrite(source: Source, texts: Mapping[Listing, str]) -> None:
         if done != len(changes):
             raise RecordError("is not rewritten, because it changed meanwhile")
         if spans:
-            out.write(_spliced(path.read_bytes(), packed, spans))
+            out.write(_spliced(source, packed, spans))
         if packed:
             out.close()
 
 
-def _spliced(data: bytes, packed: bool, spans: list[tuple[int, int, str]]) -> bytes:
+def _spliced(source: Source, packed: bool, spans: list[tuple[int, int, str]]) -> bytes:
+    data = Path(source.path).read_bytes()
     data = gzip.decompress(data) if packed else data
-    whole = decode_text(data)
+    whole = decode_text(data, source.encoding)
     parts, position = [], 0
     for start, end, text in spans:
         parts += [whole[position:start], text]

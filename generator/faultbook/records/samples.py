@@ -1,6 +1,5 @@
 """Read a file of answers, as HumanEval, EvalPlus and SWE-bench write them, a row at a time."""
 
-import functools
 import gzip
 import io
 import itertools
@@ -15,9 +14,10 @@ from msgspec import Struct
 
 from faultbook.records import limits
 from faultbook.records.catalog import label
-from faultbook.records.decoding import decode_text
+from faultbook.records.decoding import EncodingError, decode_text
 from faultbook.records.json_text import parse_json
-from faultbook.records.problems import Notify, RecordError
+from faultbook.records.problems import RecordError
+from faultbook.text import clip
 
 AnswerKey = Literal["solution", "completion", "model_patch"]
 
@@ -44,15 +44,14 @@ class Sample(Struct, frozen=True):
     fault: str | None = None
 
 
-def read_samples(path: Path, notify: Notify) -> Iterator[Sample]:
+def read_samples(path: Path, encoding: str | None = None) -> Iterator[Sample]:
     """Yield every row, also one that cannot be read. The file is read once, so it may be a pipe."""
     model = label(Path(re.sub(r"(?i)\.gz$", "", path.name)).stem) or "samples"
-    notify_once = functools.cache(lambda message: notify(f"{path}: a row {message}"))
     line = 0
     with path.open("rb") as file:
         try:
             for line, text in _pieces(_as_text(file)):
-                yield from _samples_in(text, line, model, notify_once)
+                yield from _samples_in(text, line, model, encoding)
         except (OSError, EOFError, zlib.error, UnicodeError) as error:
             yield Sample(line + 1, model, fault=f"the rest of the file cannot be read: {error}")
 
@@ -107,13 +106,15 @@ def _json_values(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
         yield line, text[start:]
 
 
-def _samples_in(text: str, line: int, model: str, notify: Notify) -> list[Sample]:
+def _samples_in(text: str, line: int, model: str, encoding: str | None) -> list[Sample]:
     try:
         if len(text) > _PIECE_SIZE:
             raise RecordError(f"exceeds the limit of {_PIECE_SIZE // limits.MIB} MiB for a row")
         if not text.isascii():
-            text = decode_text(text.encode("utf-8", "surrogateescape"), notify)
+            text = decode_text(text.encode("utf-8", "surrogateescape"), encoding)
         row = parse_json(text, line)
+    except EncodingError as error:
+        return [Sample(line + (error.line or 1) - 1, model, fault=str(error))]
     except RecordError as error:
         return [Sample(error.line or line, model, fault=str(error))]
     # SWE-bench also takes one object that has each row under its id.
@@ -133,6 +134,11 @@ def _sample(row: Any, line: int, default_model: str) -> Sample:
             return Sample(line, model, task, fault=f"`{key}` must be a string")
         if row.get(key):
             return Sample(line, model, task, row[key], key)
+    if row.keys().isdisjoint(_ANSWER_KEYS):
+        others = ", ".join(f"`{key}`" for key in row if key not in (*_TASK_KEYS, *_MODEL_KEYS))
+        fault = "has no answer: it needs a `solution`, a `completion` or a `model_patch`"
+        hint = f", and has {clip(others, 200)}" if others else ""
+        return Sample(line, model, task, fault=fault + hint)
     return Sample(line, model, task)
 
 

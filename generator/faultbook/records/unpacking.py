@@ -12,6 +12,7 @@ from ruamel.yaml.nodes import Node
 from ruamel.yaml.representer import SafeRepresenter
 
 from faultbook import values
+from faultbook.records.decoding import as_utf8_module, patch_bytes
 from faultbook.records.folder_files import CASE_FILES, is_clutter_path
 from faultbook.records.model import Case, CaseFile, Check, Record, Submission, file_bytes
 from faultbook.records.names import is_portable_path
@@ -37,7 +38,7 @@ def unpacked_files(record: Record) -> dict[str, bytes]:
     reserved = {name.lower() for name in (*own, *CASE_FILES)}
     if clash := next((name for name in helpers if name.lower().split("/")[0] in reserved), None):
         raise RecordError(f"its helper `{clash}` has a name that the folder needs for itself")
-    return {name: text.encode("utf-8", "backslashreplace") for name, text in own.items()} | helpers
+    return own | helpers
 
 
 def solution_name(submission: Submission) -> str:
@@ -45,16 +46,20 @@ def solution_name(submission: Submission) -> str:
     return name if is_portable_path(name) and name.endswith(".py") else "solution.py"
 
 
-def _submission_files(submission: Submission) -> dict[str, str]:
-    return {solution_name(submission): submission.source}
+def _submission_files(submission: Submission) -> dict[str, bytes]:
+    return {solution_name(submission): patch_bytes(submission.source)}  # which it may be
 
 
-def _case_files(case: Case) -> dict[str, str]:
-    sources = {f"{role}.py": source for role, source in case.sources.items()}
-    patches = {f"{role}.patch": patch for role, patch in case.patches.items()}
+def _case_files(case: Case) -> dict[str, bytes]:
+    sources = {f"{role}.py": as_utf8_module(text) for role, text in case.sources.items()}
+    patches = {f"{role}.patch": patch_bytes(patch) for role, patch in case.patches.items()}
     if not isinstance(case.checks, list) and not case.tests:
         return sources  # whole programs, which hold their own checks
-    return {"case.yml": _dump(_case_file(case)), **sources, **patches}
+    return {
+        "case.yml": _dump(_case_file(case)).encode("utf-8", "backslashreplace"),
+        **sources,
+        **patches,
+    }
 
 
 def _case_file(case: Case) -> dict[str, Any]:

@@ -144,7 +144,7 @@ def _validate_versions(case: Case) -> None:
             raise RecordError("needs exactly one of `commit` and `patch`", field=field)
         if version.commit is not None and not COMMIT_ID.fullmatch(version.commit):
             raise RecordError("must be a full commit id", field=(*field, "commit"))
-        _require_utf8(version.patch, (*field, "patch"))
+        _require_utf8(version.patch, (*field, "patch"), is_patch=True)
     if not case.tests and not isinstance(case.checks, list):
         raise RecordError("a case from a repository needs `tests`, `checks` or both")
 
@@ -166,7 +166,7 @@ def validate_tests(case: Case) -> None:
 
 
 def _validate_submission(submission: Submission) -> None:
-    _require_utf8(submission.source, ("source",))
+    _require_utf8(submission.source, ("source",), is_patch=submission.case is not None)
     _validate_files(submission.files or {})
     if submission.case is not None:
         _validate_id(submission.case, ("case",))
@@ -230,8 +230,9 @@ def _require_text(text: str, field: Field) -> None:
         raise RecordError("is empty", field=field)
 
 
-def _require_utf8(code: str | None, field: Field) -> None:
+def _require_utf8(code: str | None, field: Field, *, is_patch: bool = False) -> None:
+    """Refuse text that no file can hold. A patch has an escape for each byte that is not UTF-8."""
     try:
-        (code or "").encode()
+        (code or "").encode(errors="surrogateescape" if is_patch else "strict")
     except UnicodeEncodeError as error:
         raise RecordError("holds a lone surrogate, which no file can", field=field) from error

@@ -29,7 +29,8 @@ def changes_html(changes: Changes) -> str:
 
 
 def changes_fields(changes: Changes) -> dict[str, Any]:
-    return {"base": changes.base, "changes": [change._asdict() for change in changes.items]}
+    items = [{"kind": c.kind, "subject": c.subject, "details": c.details} for c in changes.items]
+    return {"base": changes.base, "changes": items}
 
 
 def _headline(changes: Changes) -> str:

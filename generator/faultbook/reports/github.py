@@ -14,21 +14,26 @@ from faultbook.reports.tally import Tally
 from faultbook.text import clip, safe_line
 
 _MAX_SHOWN = 50  # GitHub shows ten annotations a step, and keeps fifty a job
+_SEE_PRIVATE = "Run `faultbook check` yourself to see its report."
 
 
 def github_report(
     results: Iterable[Result], tally: Tally, summary_path: str | None, page_of: Callable[[str], str]
 ) -> Iterator[str]:
-    """Annotate each record that fails or has a notice. `page_of` gives a public case's URL."""
+    """Annotate each record that fails or has a notice. `page_of` gives a case's URL."""
     rows, shown = [], Counter[str]()
     for result in tally.counting(results):
         evidence = result.evidence
         level = "error" if evidence.status not in SOUND else "notice" if evidence.notices else None
         if level and shown[level] < _MAX_SHOWN:
             shown[level] += 1
-            yield _annotation(result, level, page_of)
-            first = [*result.messages, *evidence.notices][0]
-            cells = (result.id or result.path, evidence.status, first)
+            if result.is_private:  # annotations stand on the summary's page too
+                cells = (f"A private {result.kind}", "", _SEE_PRIVATE)
+                yield f"::{level} title={cells[0]}::{_SEE_PRIVATE}\n"
+            else:
+                first = [*result.messages, *evidence.notices][0]
+                cells = (result.id or result.path, evidence.status, first)
+                yield _annotation(result, level, page_of)
             rows.append("".join(f"<td>{html.escape(safe_line(clip(c, 400)))}</td>" for c in cells))
     yield f"{tally.sentence()}\n"
     if summary_path:
@@ -45,8 +50,7 @@ def _annotation(result: Result, level: str, page_of: Callable[[str], str]) -> st
     properties = _place_of_record(result)
     if evidence.current and (level == "notice" or evidence.status == "regressed"):
         title = f"{name}: {evidence.current.words}" if level == "notice" else title
-        if result.is_public:
-            lines.insert(1, safe_line(f"The case: {page_of(name)}"))
+        lines.insert(1, safe_line(f"The case: {page_of(name)}"))
         if repair := evidence.current.repair:
             properties = {"file": repair.path, "line": repair.first, "endLine": repair.last}
     properties["title"] = title

@@ -95,7 +95,8 @@ def score_notices(board: Scoreboard, tally: Tally, cases: int) -> Iterator[str]:
                 f"leave that out. Counted as wrong, pass@1 is {board.worst_pass_at_1(model):.3f}."
             )
     if invalid := tally.statuses["invalid"]:
-        yield f"No score counts the {count(invalid, 'row')} with no case, or that cannot be read."
+        rows = count(invalid, "row")
+        yield f"No score counts the {rows} with no case or no answer, or that cannot be read."
 
 
 def _score_fields(score: Score) -> dict[str, float]:

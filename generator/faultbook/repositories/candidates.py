@@ -89,7 +89,7 @@ def _of_branch(checkout: Checkout, candidate: Candidate, tip: Commit, base: str)
     if fork is None:
         raise checkout.missing(f"a commit that `{base}` and the fix have in common", "name another")
     commits = [checkout.commit(each) for each in _commits_between(checkout, fork, tip.id)]
-    is_committed = candidate.fixed or checkout.on_disk().digest == checkout.tree(tip.id).digest
+    is_committed = candidate.fixed or checkout.uncommitted().digest == checkout.tree(tip.id).digest
     return replace(
         candidate,
         broken=fork,

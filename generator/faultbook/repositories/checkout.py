@@ -6,15 +6,20 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from faultbook.records.patch_text import Part, in_plain_form, joined, parts_of, without_colour
+from faultbook.redaction import without_addresses, without_credentials
 from faultbook.repositories.entries import FILE, Entries, GitTree, entry_of, overlaid, tree_of
 from faultbook.repositories.git import Git
 from faultbook.repositories.listing import Lister
-from faultbook.repositories.model import Commit, Repository, RepositoryError
+from faultbook.repositories.loose_patches import apply_loosely
+from faultbook.repositories.model import Commit, PatchError, Repository, RepositoryError
+from faultbook.repositories.overlay import with_secrets_of
 from faultbook.repositories.patches import apply_patch, write_patch
 from faultbook.text import clip
 
 _FULL_ID = re.compile(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
 _FETCH_IT = "fetch the branch that has it; a rebase or a squash gives a commit a new id"
+_TRAILER = re.compile(r"(?mi)^[\w-]+-by: [^@\n]*@.*")
 _TREES_KEPT = 8  # neighbouring cases share commits, and one case asks for each several times
 
 
@@ -79,13 +84,33 @@ class Checkout:
         return tree
 
     def patched(self, tree: GitTree, patch: str) -> GitTree:
-        """Apply a patch, or raise `PatchError`."""
-        entries = apply_patch(tree.entries, patch, self.prefix, self._lister.algorithm)
-        return self._completed({path: e for path, e in entries.items() if self._wanted(path)})
+        """Apply a patch that `git diff` wrote, or raise `PatchError`."""
+        entries = self._entries_before(tree, patch)
+        return self._of_patch(apply_patch(entries, patch, self.prefix, self._lister.algorithm))
+
+    def answered(self, tree: GitTree, patch: str) -> GitTree:
+        """Apply someone's answer, also if only SWE-bench's harness would, or raise `PatchError`."""
+        preamble, parts = parts_of(without_colour(patch))
+        patch = joined(preamble, [part for part in parts if self._can_matter(part)])
+        try:
+            return self.patched(tree, patch)
+        except PatchError:
+            before, algorithm = self._entries_before(tree, patch), self._lister.algorithm
+            if (entries := apply_loosely(before, patch, self.prefix, self.git, algorithm)) is None:
+                raise
+            return self._of_patch(entries)
 
     def on_disk(self) -> GitTree:
         """Read the tracked files as they are now. If none is changed, the digest is HEAD's."""
-        return self._completed(self._lister.on_disk(self._wanted))
+        return self._completed(self._lister.on_disk(self._wanted, within_submodules=True))
+
+    def uncommitted(self) -> GitTree:
+        """Do as `on_disk`, less the edits within submodules, which `git diff` does not show."""
+        return self._completed(self._lister.on_disk(self._wanted, within_submodules=False))
+
+    def without_generated(self, tree: GitTree) -> GitTree:
+        """Give a tree as a clone would have it."""
+        return tree_of({p: e for p, e in tree.entries.items() if e != self._generated.get(p)})
 
     def untracked_modules(self) -> list[str]:
         """List the Python files that git neither tracks nor ignores, which no tree holds."""
@@ -93,8 +118,8 @@ class Checkout:
         return list(filter(self._wanted, listing.decode(errors="replace").split("\0")[:-1]))
 
     def patch_between(self, old: GitTree, new: GitTree) -> str:
-        """Write a patch that `patched` and `git apply` both take."""
-        return write_patch(old, new, self.prefix)
+        """Write a patch that `patched` and `git apply` both take. It has no secret file."""
+        return write_patch(old, with_secrets_of(old, new), self.prefix)
 
     def change_of(self, commit_id: str, broken_id: str) -> Change:
         """Find what a commit itself changed, without the others between it and broken."""
@@ -122,6 +147,21 @@ class Checkout:
     def _wanted(self, path: str) -> bool:
         return not f"{path}/".startswith(self._hidden)
 
+    def _can_matter(self, part: Part) -> bool:
+        """Rule out a change to the casebook, and a binary file whose content git left out."""
+        is_hidden = not all(self._wanted(path.removeprefix(self.prefix)) for path in part.paths)
+        return not is_hidden and not part.body.startswith("Binary files ")
+
+    def _entries_before(self, tree: GitTree, patch: str) -> Entries:
+        """Make way for the generated files that a patch adds, as its author's clone lacked them."""
+        new = {p for part in parts_of(in_plain_form(patch))[1] if part.is_new for p in part.paths}
+        displaced = {p for p, e in self._generated.items() if tree.entries.get(p) == e}
+        displaced &= {path.removeprefix(self.prefix) for path in new}
+        return {path: entry for path, entry in tree.entries.items() if path not in displaced}
+
+    def _of_patch(self, entries: Entries) -> GitTree:
+        return self._completed({path: e for path, e in entries.items() if self._wanted(path)})
+
     def _completed(self, entries: Entries) -> GitTree:
         """Add the generated files. A version that tracks one keeps its own."""
         return tree_of(overlaid(self._generated, entries) if self._generated else entries)
@@ -142,4 +182,6 @@ def _parse_commit(commit_id: str, content: bytes) -> Commit:
     except LookupError:
         text = message.decode(errors="replace")
     parents = tuple(value for name, _, value in headers if name == "parent")
-    return Commit(commit_id, parents, text.replace("\r\n", "\n").strip())
+    # A squash draws a rule above the trailers.
+    text = _TRAILER.sub("", text.replace("\r\n", "\n")).strip().removesuffix("\n---------").strip()
+    return Commit(commit_id, parents, without_addresses(without_credentials(text)))

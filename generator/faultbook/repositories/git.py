@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import tempfile
 import threading
 import weakref
 from pathlib import Path
@@ -25,7 +26,11 @@ _PARTIAL_REMEDY = (
 
 
 def start_git(
-    folder: Path, *arguments: str, scratch: bool = False, stderr: int = subprocess.PIPE
+    folder: Path,
+    *arguments: str,
+    scratch: bool = False,
+    stderr: int = subprocess.PIPE,
+    objects: str | None = None,
 ) -> subprocess.Popen[bytes]:
     """Start git in a folder. A `scratch` folder is ours, and none of the user's settings apply."""
     kept = () if scratch else _KEPT_VARIABLES
@@ -34,6 +39,8 @@ def start_git(
         for name, value in os.environ.items()
         if not name.startswith("GIT_") or name.startswith(kept)
     }
+    if objects:
+        variables["GIT_OBJECT_DIRECTORY"] = objects
     if scratch:
         variables |= {
             "GIT_CEILING_DIRECTORIES": str(folder.resolve().parent),
@@ -72,8 +79,8 @@ class Git:
     def __reduce__(self) -> tuple[type["Git"], tuple[Path, str]]:
         return Git, (self.folder, self.name)
 
-    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        with start_git(self.folder, *arguments) as process:
+    def run(self, *arguments: str, stdin: bytes = b"", objects: str | None = None) -> bytes:
+        with start_git(self.folder, *arguments, objects=objects) as process:
             output, errors = process.communicate(stdin)
         if process.returncode:
             said = complaint(errors).replace(str(self.folder), self.name)
@@ -83,6 +90,12 @@ class Git:
                 raise self.lacks("files of a commit")
             raise RepositoryError(f"git cannot read the repository `{self.name}`: {said}")
         return output
+
+    def cleaned(self, path: str) -> bytes:
+        """Read a file on disk through its filters, and add no object to the repository."""
+        with tempfile.TemporaryDirectory(prefix="faultbook-objects-") as objects:
+            object_id = self.run("hash-object", "-w", "--", path, objects=objects).decode().strip()
+            return self.run("cat-file", "blob", object_id, objects=objects)
 
     def answer(self, *arguments: str) -> str | None:
         """Run a command whose failure only means "there is none"."""

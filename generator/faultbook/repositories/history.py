@@ -26,6 +26,11 @@ class History:
         others = {role: self.ready_to_run(change.after) for role, change in self.changes.items()}
         return {"broken": self.ready_to_run(self.original), **others}
 
+    @property
+    def all_trees(self) -> list[GitTree]:
+        """List every tree that a page shows a part of."""
+        return [self.original, *(t for c in self.changes.values() for t in (c.before, c.after))]
+
     def ready_to_run(self, tree: GitTree) -> GitTree:
         """Give a tree the fixed version's tests, and the case's helpers."""
         return with_files(
@@ -41,7 +46,7 @@ class History:
     def own_packages(self) -> list[str]:
         """Name what must never come from an installed copy, even where a version lacks it."""
         fixed = self.trees["fixed"]
-        names = {_package_of(path, fixed) for path in self.repaired_files() if path.endswith(".py")}
+        names = {package_of(path, fixed) for path in self.repaired_files() if path.endswith(".py")}
         for tree in (fixed, self.trees["broken"]):
             for folder in import_folders(tree, self.repository):
                 names.update(_top_level_names(tree.files, "" if folder == "." else f"{folder}/"))
@@ -71,7 +76,7 @@ def with_files(tree: GitTree, files: Mapping[str, bytes]) -> GitTree:
     return tree_of(overlaid(tree.entries, entries)) if files else tree
 
 
-def _package_of(path: str, tree: GitTree) -> str:
+def package_of(path: str, tree: GitTree) -> str:
     """Name the outermost package around a module, or else the module."""
     name = path.removesuffix(".py")
     while f"{posixpath.dirname(name)}/__init__.py" in tree.files:

@@ -49,26 +49,34 @@ class Lister:
                 entries |= _below(path, submodule.committed(object_id, _within(path, wanted)))
         return entries
 
-    def on_disk(self, wanted: Wanted) -> dict[str, Entry]:
-        """Read the files that may have changed, and take the rest from the index."""
+    def on_disk(self, wanted: Wanted, *, within_submodules: bool) -> dict[str, Entry]:
+        """Take the tracked files as `git diff` sees them: as they would be committed.
+
+        So a file that git was told not to look at is the index's, and filters are applied.
+        """
         command = ("diff-files", "-z", "--name-only", "--relative", "--ignore-submodules")
         suspects = set(path_text(self.git.run(*command)).split("\0"))
         entries: dict[str, Entry] = {}
         to_read = {}
-        for (tag, mode, object_id, _), path in _rows(self.git.run("ls-files", "-svz")):
+        for (mode, object_id, _), path in _rows(self.git.run("ls-files", "-sz")):
             if not wanted(path) or not is_plain_path(path):
                 continue
             if mode == SUBMODULE:
                 if submodule := self._submodule(path):
-                    entries |= _below(path, submodule.on_disk(_within(path, wanted)))
+                    inner = _within(path, wanted)
+                    entries |= _below(
+                        path,
+                        submodule.on_disk(inner, within_submodules=True)
+                        if within_submodules
+                        else submodule.committed("HEAD", inner),
+                    )
                 continue
             status = _status(self.git.folder / path)
             indexed = Entry(mode, object_id, status.st_size if status else 0, self.git)
-            # With any tag but H, git has been told not to look at the file.
-            if status and (path in suspects or tag != "H"):
-                to_read[path] = indexed
-            elif tag in "Ss" or (status and path not in suspects):  # S: left out of a sparse one
+            if path not in suspects:
                 entries[path] = indexed
+            elif status:
+                to_read[path] = indexed
         require_within_limits(len(to_read), sum(entry.size for entry in to_read.values()))
         return entries | self._read(to_read)
 
@@ -97,12 +105,17 @@ class Lister:
         return entries
 
     def _stored(self, path: str, entry: Entry, indexed: Entry) -> Entry:
-        """Undo what git did at checkout, or with `autocrlf` every line would seem changed."""
+        """Give what git would store for a file: its line endings converted, and filtered."""
         stored_id = self.git.run("hash-object", "--", path).decode().strip()
         if stored_id == indexed.id:
             return indexed._replace(mode=entry.mode)
-        unix = entry_of(entry.read().replace(b"\r\n", b"\n"), entry.mode, self.algorithm)
-        return unix if stored_id == unix.id else entry
+        if stored_id == entry.id:
+            return entry
+        stored = self.git.cleaned(path)
+        # `git add` keeps the CRLFs of a file that was committed with them. `hash-object` does not.
+        if stored == entry.read().replace(b"\r\n", b"\n") and b"\r\n" in indexed.read():
+            return entry
+        return entry_of(stored, entry.mode, self.algorithm)
 
     def _submodule(self, path: str) -> "Lister | None":
         folder = self.git.folder / path

@@ -43,7 +43,7 @@ class Repository:
 class Commit:
     id: str
     parents: tuple[str, ...]
-    message: str
+    message: str  # as it may be published: with no e-mail address, and no credential in a URL
 
     @property
     def subject(self) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from faultbook.records.secret_files import is_secret_file
 from faultbook.repositories.entries import Entry, GitTree, changed_paths, overlaid, tree_of
 from faultbook.repositories.model import Repository
 
@@ -12,11 +13,19 @@ _PYTEST_SECTION = re.compile(rb"^[ \t]*\[[ \t]*(tool[.:])?pytest\b", re.MULTILIN
 
 def with_tests_of(fixed: GitTree, tree: GitTree, repository: Repository) -> GitTree:
     """Replace a tree's test files and pytest configuration with the fixed version's."""
-    replaced = set(changed_tests(tree, fixed, repository))
-    if not replaced:
+    return _with_files_of(fixed, tree, set(changed_tests(tree, fixed, repository)))
+
+
+def with_secrets_of(old: GitTree, tree: GitTree) -> GitTree:
+    """Undo a tree's changes to the files that hold secrets."""
+    return _with_files_of(old, tree, set(filter(is_secret_file, changed_paths(old, tree))))
+
+
+def _with_files_of(other: GitTree, tree: GitTree, paths: set[str]) -> GitTree:
+    if not paths:
         return tree
-    kept = {path: entry for path, entry in tree.entries.items() if path not in replaced}
-    return tree_of(overlaid(kept, {p: fixed.entries[p] for p in replaced & fixed.entries.keys()}))
+    kept = {path: entry for path, entry in tree.entries.items() if path not in paths}
+    return tree_of(overlaid(kept, {p: other.entries[p] for p in paths & other.entries.keys()}))
 
 
 def changed_tests(old: GitTree, new: GitTree, repository: Repository) -> list[str]:

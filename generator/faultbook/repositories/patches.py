@@ -6,6 +6,7 @@ at `prefix`.
 
 import contextlib
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -13,6 +14,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from faultbook.records.decoding import patch_bytes
+from faultbook.records.patch_text import Part, in_plain_form, parts_of, quoted
 from faultbook.repositories.entries import (
     EXECUTABLE,
     FILE,
@@ -27,7 +30,6 @@ from faultbook.repositories.entries import (
     is_plain_path,
     leads_out,
     link_targets,
-    path_bytes,
     path_text,
 )
 from faultbook.repositories.git import complaint, start_git
@@ -39,8 +41,12 @@ _APPLY = ("apply", "--whitespace=nowarn")
 
 def apply_patch(entries: Entries, patch: str, prefix: str, algorithm: str) -> dict[str, Entry]:
     """Apply a patch. Its changes to files outside the tree are passed over, as git does."""
-    data = _as_git_wrote_it(patch)
-    with _scratch() as folder:
+    _, parts = parts_of(in_plain_form(patch))
+    data = patch_bytes(in_plain_form(patch, _folder_of(parts, entries, prefix)))
+    # Otherwise git takes a hunk with no context for the end of its file.
+    has_context = any(re.search(r"(?m)^( |\n[-+])", part.body) for part in parts)
+    flags = [] if has_context else ["--unidiff-zero"]
+    with scratch_folder() as folder:
         named = _named_paths(folder, data)
         outside = [path for path in named if not path.startswith(prefix)]
         if len(outside) == len(named):
@@ -48,10 +54,10 @@ def apply_patch(entries: Entries, patch: str, prefix: str, algorithm: str) -> di
         touched = {path.removeprefix(prefix) for path in named if path.startswith(prefix)}
         _refuse_clashes(touched, entries)
         for path in touched & entries.keys():
-            _write(folder / prefix / path, entries[path])
-        only = ["--include=" + "".join(f"\\{c}" for c in prefix) + "*"] if outside else []
-        _git(folder, *_APPLY, *only, stdin=data, blame_patch=True)
-        results = {path: _read(folder / prefix, path, algorithm) for path in touched}
+            write_entry(folder / prefix / path, entries[path])
+        flags += ["--include=" + "".join(f"\\{c}" for c in prefix) + "*"] if outside else []
+        scratch_git(folder, *_APPLY, *flags, stdin=data, blame_patch=True)
+        results = {path: read_entry(folder / prefix, path, algorithm) for path in touched}
     written = {path: entry for path, entry in results.items() if entry}
     patched = {path: entry for path, entry in entries.items() if path not in touched} | written
     targets = link_targets(patched)
@@ -73,26 +79,28 @@ def write_patch(old: GitTree, new: GitTree, prefix: str) -> str:
             stream.append(b"M %b inline %b\ndata %d\n%b\n" % (mode, name, len(content), content))
             if content.decode(errors="ignore").encode() != content:
                 not_text.add(_quoted("/" + "".join(f"\\{c}" for c in prefix + path)))
-    with _scratch() as folder:
-        _git(folder, "init", "--bare", "--template=")
+    with scratch_folder() as folder:
+        scratch_git(folder, "init", "--bare", "--template=")
         (folder / "info").mkdir()
         (folder / "info/attributes").write_bytes(b"".join(n + b" binary\n" for n in not_text))
-        _git(folder, "fast-import", "--quiet", stdin=b"".join(stream))
-        return _git(folder, "diff-tree", "--patch", "--binary", "-M", "old", "new").decode()
+        scratch_git(folder, "fast-import", "--quiet", stdin=b"".join(stream))
+        return scratch_git(folder, "diff-tree", "--patch", "--binary", "-M", "old", "new").decode()
 
 
-def _as_git_wrote_it(patch: str) -> bytes:
-    """Undo what an editor does to a patch: Windows line ends throughout, and no last one."""
-    if patch.count("\r\n") == patch.count("\n"):
-        patch = patch.replace("\r\n", "\n")
-    data = patch.removeprefix("\ufeff").encode(errors="replace")
-    return data if data.endswith(b"\n") else data + b"\n"
+def _folder_of(parts: list[Part], entries: Entries, prefix: str) -> str:
+    """Find the folder where the paths start. Under `diff.relative`, that is not the top."""
+    old = [part.paths[0] for part in parts if part.paths and not part.is_new]
+    if not old or any(p.startswith(prefix) and p[len(prefix) :] in entries for p in old):
+        return ""
+    ends = (path.removesuffix(old[0]) for path in entries if f"/{path}".endswith(f"/{old[0]}"))
+    folders = [folder for folder in ends if all(folder + path in entries for path in old)]
+    return prefix + folders[0] if len(folders) == 1 else ""
 
 
 def _named_paths(folder: Path, patch: bytes) -> list[str]:
-    rows = _git(folder, *_APPLY, "--numstat", "-z", stdin=patch, blame_patch=True)
+    rows = scratch_git(folder, *_APPLY, "--numstat", "-z", stdin=patch, blame_patch=True)
     if b"\nrename " in patch or b"\ncopy " in patch:  # only the new names were listed
-        rows += _git(folder, *_APPLY, "--numstat", "-z", "-R", stdin=patch, blame_patch=True)
+        rows += scratch_git(folder, *_APPLY, "--numstat", "-z", "-R", stdin=patch, blame_patch=True)
     paths = sorted({row.split("\t", 2)[2] for row in path_text(rows).split("\0")[:-1]})
     for path in paths:
         if not is_plain_path(path):
@@ -112,7 +120,7 @@ def _refuse_clashes(touched: set[str], entries: Entries) -> None:
             raise PatchError(f"the patch names `{min(folders)}`, which is a folder")
 
 
-def _write(file: Path, entry: Entry) -> None:
+def write_entry(file: Path, entry: Entry) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     if entry.mode == LINK:
         file.symlink_to(path_text(entry.read()))
@@ -121,7 +129,7 @@ def _write(file: Path, entry: Entry) -> None:
         file.chmod(int(entry.mode[-3:], 8))
 
 
-def _read(root: Path, path: str, algorithm: str) -> Entry | None:
+def read_entry(root: Path, path: str, algorithm: str) -> Entry | None:
     file = root / path
     if Path(os.path.realpath(file.parent)) != file.parent:
         return None  # the patch removed it, and put a link in its folder's place
@@ -134,19 +142,21 @@ def _read(root: Path, path: str, algorithm: str) -> Entry | None:
 
 
 def _quoted(path: str) -> bytes:
-    return b'"%b"' % b"".join(b"\\%03o" % byte for byte in path_bytes(path))
+    return quoted(path).encode()
 
 
 @contextlib.contextmanager
-def _scratch() -> Iterator[Path]:
+def scratch_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="faultbook-patch-") as folder:
         yield Path(folder).resolve()
 
 
-def _git(folder: Path, *arguments: str, stdin: bytes = b"", blame_patch: bool = False) -> bytes:
+def scratch_git(
+    folder: Path, *arguments: str, stdin: bytes = b"", blame_patch: bool = False
+) -> bytes:
     with start_git(folder, *arguments, scratch=True) as process:
         if blame_patch:
-            _limit_memory(process)
+            limit_memory(process)
         output, errors = process.communicate(stdin)
     if not process.returncode:
         return output
@@ -159,7 +169,7 @@ def _git(folder: Path, *arguments: str, stdin: bytes = b"", blame_patch: bool = 
     )
 
 
-def _limit_memory(process: subprocess.Popen[bytes]) -> None:
+def limit_memory(process: subprocess.Popen[bytes]) -> None:
     """Bound a git that still waits for its patch: a short binary one can unpack to any size."""
     if sys.platform == "linux":
         import resource

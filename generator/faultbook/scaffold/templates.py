@@ -1,15 +1,12 @@
-"""Read the templates, and write them without replacing any file."""
+"""Read the templates of the files that `init` and `new` write."""
 
-import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
-
-from faultbook.errors import FaultbookError
 
 Files = dict[Path, bytes]
 
 _HERE = Path(__file__).parent
+CASEBOOK_CONFIG = _HERE / "casebook" / "mkdocs.yml"
 _SCHEMA = _HERE.parent / "schemas" / "case-yml.schema.json"
 
 
@@ -30,16 +27,3 @@ def case_files(name: Literal["example", "case"], folder: Path) -> Files:
 
 def schema_file(records: Path) -> Files:
     return {records / ".case.schema.json": _SCHEMA.read_bytes()}
-
-
-def write_absent(files: Mapping[Path, bytes]) -> list[Path]:
-    """Write the files that do not exist yet, and list them."""
-    absent = [path for path in files if not os.path.lexists(path)]
-    for folder in sorted({folder for path in absent for folder in path.parents}):
-        if os.path.lexists(folder) and not folder.is_dir():
-            raise FaultbookError(f"{folder}: is not a folder, so nothing was written")
-    for path in absent:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(files[path])
-    return absent

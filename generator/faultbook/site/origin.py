@@ -6,6 +6,8 @@ import json
 import re
 from urllib.parse import quote
 
+from faultbook.redaction import credentials_in
+
 # With a user or a query, an address may hold a secret.
 _PUBLIC_URL = re.compile(r"(git\+)?https://[\w.:-]+/[\w./@+%~-]+(#subdirectory=[\w./%-]+)?")
 
@@ -30,4 +32,4 @@ def installed_url() -> str | None:
 def public_url() -> str | None:
     """Give that address, if a reader of the site can be sent to it."""
     url = installed_url()
-    return url if url and _PUBLIC_URL.fullmatch(url) else None
+    return url if url and _PUBLIC_URL.fullmatch(url) and not any(credentials_in(url)) else None

@@ -3,14 +3,22 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from faultbook.records.locking import locked
 from faultbook.site import urls
 
 RECORD_FILES = ("index.html", "record.json", "badge.svg")
 
 _KEPT = ".faultbook-kept"  # generators leave hidden folders alone when they empty the site
+
+
+def site_lock(site_dir: Path, say: Callable[[str], None]) -> AbstractContextManager[None]:
+    """Let one build at a time write the site."""
+    site_dir.mkdir(parents=True, exist_ok=True)
+    return locked(site_dir, lambda: say(f"Another build is writing {site_dir}; waiting for it."))
 
 
 def set_aside(site_dir: Path) -> None:

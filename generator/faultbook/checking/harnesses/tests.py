@@ -13,6 +13,7 @@ from faultbook.execution.guest import layout
 from faultbook.execution.jobs import Job
 from faultbook.execution.runner import Runner
 from faultbook.records import limits
+from faultbook.records.decoding import as_utf8_module
 from faultbook.trees import Tree
 
 # These rot: they ask for plugins that are not there, or refuse a newer pytest's warnings.
@@ -56,10 +57,17 @@ class TestHarness(Harness):
             log.add(runner.run(self._job(tree, log.untried, most), hash_seed))
         return log
 
+    def try_to_first_failure(
+        self, runner: Runner, tree: Tree, wanted: Sequence[str], attempt: int = 0
+    ) -> TestLog:
+        """Run these tests until one fails. Each `attempt` is a run of its own in the cache."""
+        job, log = self._job(tree, wanted, limits.CHECKS, "--exitfirst"), TestLog()
+        log.add(runner.run(structs.replace(job, request=job.request | {"attempt": attempt})))
+        return log
+
     def run_to_first_failure(self, runner: Runner, tree: Tree, fixed: Outcome) -> Outcome:
         wanted = [seen.check for seen in fixed.observations]
-        log = TestLog()
-        log.add(runner.run(self._job(tree, wanted, limits.CHECKS, "--exitfirst")))
+        log = self.try_to_first_failure(runner, tree, wanted)
         tried = [seen for seen in fixed.observations if seen.check in log.endings]
         return tests_outcome(
             log, wanted, structs.replace(fixed, observations=tried or fixed.observations)
@@ -99,4 +107,4 @@ class TestHarness(Harness):
 
 def solution_tree(source: str, helpers: Mapping[str, bytes]) -> Tree:
     """Make the tree of a plain case, whose tests import every version by one name."""
-    return Tree.of_source("solution.py", source, helpers)
+    return Tree.of({**helpers, "solution.py": as_utf8_module(source)}, "solution.py")

@@ -1,4 +1,4 @@
-"""Describing a test's failure in words that are the same wherever and whenever it is run."""
+"""Describing a test's failure, with its files named from the top of their tree."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _NOT_FAILURES = ("Skipped", "SkipTest", "XFailed")
 # pytest runs all of a `unittest.TestCase` as the test's call.
 _UNITTEST_PHASES = {"_callSetUp": "setup", "_callTearDown": "teardown", "_callCleanup": "teardown"}
@@ -29,7 +28,7 @@ class Failures:
     def see_comparison(self, left: object, operator: str, right: object) -> None:
         """Keep both sides of a failed `assert`, which pytest's own message cuts short."""
         try:
-            self.comparisons.append([self._steady(repr(left)), operator, self._steady(repr(right))])
+            self.comparisons.append([repr(left), operator, repr(right)])
         except Exception:
             self.comparisons += [[], []]
 
@@ -41,7 +40,11 @@ class Failures:
             (frame.f_code.co_filename, frame.f_code.co_name, n) for frame, n in _frames(error)
         ]
         own_files = {str(item.path), os.path.join(self.root, item.location[0])}
-        own = [f"{self._steady(file)}:{line}" for file, _, line in frames if file in own_files]
+        own = [
+            f"{file.removeprefix(self.root)}:{line}"
+            for file, _, line in frames
+            if file in own_files
+        ]
         if phase == "call":
             phases = (_UNITTEST_PHASES[name] for _, name, _ in frames if name in _UNITTEST_PHASES)
             # An `async def` that no plugin runs fails without having been entered.
@@ -53,16 +56,17 @@ class Failures:
             "message": self.clipped(message),
             "sides": sides and [self.clipped(side) for side in sides],
             "phase": phase,
-            "place": own[-1] if own else None,
+            "place": _encodable(own[-1]) if own else None,
             "traceback": self.clipped(self._traceback(error), keep_end=True),
         }
 
     def of_report(self, report: Any) -> dict[str, Any]:
         """Describe a failure that a plugin reported, with no exception."""
-        text = self.clipped(report.longreprtext)
+        text = self.clipped(report.longreprtext.replace(self.root, ""))
         return {"error": "Failed", "message": text, "phase": report.when}
 
     def of_collection(self, node_id: str, reason: str) -> dict[str, Any]:
+        reason = reason.replace(self.root, "")
         last = re.findall(r"(?m)^(?:E +)?((?:[\w.]*(?:Error|Exception)|Skipped)\b.*)", reason)
         message = last[-1] if last else reason.strip().rpartition("\n")[2]
         return {
@@ -73,15 +77,11 @@ class Failures:
 
     def clipped(self, text: str, *, keep_end: bool = False) -> str:
         length = _FULL_LENGTH if self.budget > 0 else _SHORT_LENGTH
-        text = self._steady(text)
+        text = _encodable(text)
         if len(text) > length:
             text = "…" + text[-length:] if keep_end else text[:length] + "…"
         self.budget -= len(text)
         return text
-
-    def _steady(self, text: str) -> str:
-        text = _ADDRESS.sub("", text).replace(self.root, "")
-        return text.encode("utf-8", "backslashreplace").decode()
 
     def _message(self, error: BaseException) -> tuple[str, list[str] | None]:
         """Give the message without pytest's explanations, and the two sides if it has just two."""
@@ -110,7 +110,11 @@ class Failures:
             inside = [i for i, f in enumerate(part.stack) if f.filename.startswith(self.root)]
             frames = part.stack[inside[0] :] if inside else []
             part.stack[:] = [f for f in frames if not _is_runner(f.filename)][-_FRAMES:]
-        return "".join(summary.format())
+        return "".join(summary.format()).replace(f'File "{self.root}', 'File "')
+
+
+def _encodable(text: str) -> str:
+    return text.encode("utf-8", "backslashreplace").decode()
 
 
 def _frames(error: BaseException) -> Iterator[tuple[FrameType, int]]:

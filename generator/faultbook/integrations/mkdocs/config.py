@@ -12,6 +12,7 @@ from faultbook.integrations.cases import check_folders
 from faultbook.integrations.config_file import MATERIAL_THEMES
 from faultbook.integrations.mkdocs.navigation import mark_our_urls
 from faultbook.options import Options
+from faultbook.redaction import public_url
 
 _PARTIALS = str(Path(__file__).parent / "theme")
 
@@ -33,6 +34,8 @@ def configure(config: MkDocsConfig, options: Options) -> None:
             "the `i18n` plugin cannot take generated pages; give the cases a site of their own"
         )
     check_folders(options, docs_dir=Path(config.docs_dir), site_dir=Path(config.site_dir))
+    for key in pages.URL_SETTINGS:
+        config[key] = config[key] and public_url(config[key])
     if pages.script_url() in map(str, config.extra_javascript):
         return  # this configuration was built before
     script = config_options.ExtraScriptValue(pages.script_url())

@@ -7,8 +7,9 @@ from pathlib import Path
 import msgspec
 from mkdocs.structure.files import File, Files
 
+from faultbook.errors import FaultbookError
 from faultbook.execution.cache import make_cache_folder
-from faultbook.records.writing import replacing
+from faultbook.records.writing import write_files
 from faultbook.site.search.documents import ManualPage
 
 
@@ -44,10 +45,9 @@ class Manual:
                 os.unlink(file.abs_dest_path)
 
     def save(self) -> None:
-        with contextlib.suppress(OSError, UnicodeError):
+        with contextlib.suppress(OSError, UnicodeError, FaultbookError):
             make_cache_folder(self._store.parent)
-            with replacing(self._store) as file:
-                file.write(msgspec.json.encode(self._notes))
+            write_files({self._store: msgspec.json.encode(self._notes)})
 
     def searched_pages(self) -> list[ManualPage]:
         return [note.searched for _, note in sorted(self._notes.items()) if note.searched]

@@ -30,7 +30,6 @@ from faultbook.integrations.watching import watch, watched_paths
 from faultbook.settings import options_from
 from faultbook.site import output, urls
 from faultbook.site.links import resolve_case_links
-from faultbook.site.lock import site_lock
 from faultbook.site.search.documents import ManualPage, tags_of
 from faultbook.site.static import static_files
 from faultbook.text import safe_line
@@ -68,7 +67,7 @@ class FaultbookPlugin(BasePlugin[LegacyConfig]):
     def on_pre_build(self, config: MkDocsConfig) -> None:
         _site_locks.append(contextlib.ExitStack())
         with _as_plugin_error():
-            _site_locks[-1].enter_context(site_lock(Path(config.site_dir), log.info))
+            _site_locks[-1].enter_context(output.site_lock(Path(config.site_dir), log.info))
         output.set_aside(Path(config.site_dir))
 
     def on_files(self, files: Files, config: MkDocsConfig) -> None:

@@ -13,6 +13,7 @@ from faultbook.execution.digests import tree_digest
 from faultbook.integrations import pages, stand_ins
 from faultbook.integrations.config_file import MATERIAL_THEMES, find_plugin, read_config
 from faultbook.options import Options
+from faultbook.redaction import public_url
 from faultbook.settings import options_from
 from faultbook.site import shell
 from faultbook.site.static import static_files
@@ -107,6 +108,7 @@ def _settings(project: Project, theme_folder: Path) -> dict[str, Any]:
         styles.append(f"{_assets_url()}search-dialog.css")
         scripts.append(f"{_assets_url()}search-dialog.js")
     return {
+        **{k: public_url(str(url)) for k in pages.URL_SETTINGS if (url := project.config.get(k))},
         "theme": {
             "name": "material",
             "custom_dir": str(theme_folder),

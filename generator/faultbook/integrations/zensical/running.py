@@ -22,7 +22,7 @@ from faultbook.integrations.watching import watch, watched_paths
 from faultbook.integrations.zensical.output import move_files, take_over
 from faultbook.integrations.zensical.project import Project, lay_out_theme
 from faultbook.settings import is_within
-from faultbook.site.lock import site_lock
+from faultbook.site.output import site_lock
 from faultbook.text import safe_line
 
 log = logging.getLogger("faultbook")
@@ -86,7 +86,7 @@ def _build(
             _run_zensical(project, settings)
             move_files(built, site_dir)
             return
-        _run_zensical(project, settings | lay_out_theme(project, work / "theme"))
+        _run_zensical(project, lay_out_theme(project, work / "theme") | settings)
         site, case_links = take_over(project, built, site_dir, is_preview=bool(preview_url))
         add_cases(project.options, site, case_links, strict=strict, log=log)
 

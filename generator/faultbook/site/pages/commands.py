@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from faultbook.evidence.model import Evidence
+from faultbook.records.secret_files import is_secret_file
 from faultbook.repositories.history import History
 from faultbook.repositories.overlay import changed_tests, import_folders
 
@@ -63,7 +64,9 @@ def _pytest(history: History, role: str, arguments: Sequence[str], failing: list
 
 def _generating(history: History) -> Iterator[str]:
     for path, text in history.repository.files:
-        if history.original.files.get(path) == text.encode():
+        if is_secret_file(path):
+            yield f"# Supply your own {shlex.quote(history.prefix + path)}."
+        elif history.original.files.get(path) == text.encode():
             file = history.prefix + path
             folder = _command("mkdir", "-p", posixpath.dirname(file) or ".")
             yield f"{folder} && {_command('printf', '%s', text)} > {shlex.quote(file)}"

@@ -1,11 +1,13 @@
 """What a version of a repository itself changed, laid out for the templates."""
 
-import re
+from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
 from faultbook.evidence.solutions import definitions_in
+from faultbook.records.decoding import declared_encoding
 from faultbook.records.model import Role
+from faultbook.records.secret_files import Secrets, is_secret_file
 from faultbook.repositories.entries import Entry, changed_paths, path_bytes
 from faultbook.repositories.history import History
 from faultbook.repositories.model import Commit
@@ -15,7 +17,6 @@ from faultbook.site.pages.listings import Code, DiffRow, diff
 _MAX_ROWS = 300
 _MAX_FILES = 30
 _MAX_FILE_BYTES = 2_000_000
-_TRAILER = re.compile(r"(?mi)^[\w-]+-by: .*<.*@.*>\s*$")  # a quotation need not spread addresses
 
 
 class Hunk(NamedTuple):
@@ -29,18 +30,18 @@ class FileChange(NamedTuple):
     how: str  # "added", "removed" or ""
     hunks: list[Hunk]
     is_whole: bool  # whether the hunks are all of it
+    is_secret: bool
 
 
 class Patch(NamedTuple):
     commit: Commit | None  # None for a patch file
     url: str | None
-    message: str
     follows_broken: bool
     files: list[FileChange]  # Python first, and no tests
     more_files: int
 
 
-def patch_of(history: History, role: Role) -> Patch:
+def patch_of(history: History, role: Role, secrets: Secrets) -> Patch:
     change = history.changes[role]
     paths = changed_paths(change.before, change.after)
     paths = [path for path in paths if not history.repository.is_test_file(path)]
@@ -48,19 +49,18 @@ def patch_of(history: History, role: Role) -> Patch:
     files, room = [], _MAX_ROWS
     for path in paths[:_MAX_FILES]:
         old, new = change.before.entries.get(path), change.after.entries.get(path)
-        hunks = _hunks(path, old, new) if room else None
+        hunks = _hunks(path, old, new, secrets) if room and not is_secret_file(path) else None
         shown = []
         for hunk in hunks or ():
             if room:
                 shown.append(Hunk(hunk.within, hunk.rows[:room]))
                 room -= len(shown[-1].rows)
-        url = file_url(history, change.commit, path) if new else None
+        url = file_url(history, change.commit, path) if new and not is_secret_file(path) else None
         how = "added" if old is None else "removed" if new is None else ""
-        files.append(FileChange(path, url, how, shown, shown == hunks))
+        files.append(FileChange(path, url, how, shown, shown == hunks, is_secret_file(path)))
     return Patch(
-        commit=change.commit,
+        commit=change.commit and quotable(change.commit, secrets),
         url=commit_url(history, change.commit),
-        message=_quotable(change.commit.message) if change.commit else "",
         follows_broken=change.follows_broken,
         files=files,
         more_files=len(paths) - len(files),
@@ -80,16 +80,21 @@ def file_url(history: History, commit: Commit | None, path: str) -> str | None:
     return f"{url}/blob/{commit.id}/{quote(path_bytes(history.prefix + path))}"
 
 
-def _quotable(message: str) -> str:
-    """Leave out the trailers, and the rule that a squash draws above them."""
-    return _TRAILER.sub("", message).strip().removesuffix("\n---------").strip()
+def quotable(commit: Commit, secrets: Secrets) -> Commit:
+    return replace(commit, message=secrets.mask_source(commit.message))
 
 
-def _hunks(path: str, old: Entry | None, new: Entry | None) -> list[Hunk] | None:
+def shown_text(path: str, content: bytes, secrets: Secrets) -> str:
+    """Give a repository's file as a page may show it."""
+    declared = declared_encoding(content) if path.endswith(".py") else None
+    return secrets.mask_source(content.decode(declared or "utf-8", "replace"))
+
+
+def _hunks(path: str, old: Entry | None, new: Entry | None, secrets: Secrets) -> list[Hunk] | None:
     """Give None for a file that is too large to compare, or is not text."""
     if any(entry and entry.size > _MAX_FILE_BYTES for entry in (old, new)):
         return None
-    before, after = (entry.read().decode(errors="replace") if entry else "" for entry in (old, new))
+    before, after = (shown_text(path, e.read(), secrets) if e else "" for e in (old, new))
     if "\0" in before or "\0" in after:
         return None
     is_python = path.endswith((".py", ".pyi"))

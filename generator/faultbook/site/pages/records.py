@@ -14,6 +14,7 @@ from faultbook.records.catalog import Heading
 from faultbook.records.hashes import text_hash
 from faultbook.records.json_text import dump_json
 from faultbook.records.model import Case, Record, Submission
+from faultbook.records.withholding import withheld_files
 from faultbook.site import urls
 from faultbook.site.pages.folds import ROOM
 from faultbook.site.pages.gists import gist
@@ -71,6 +72,7 @@ def case_files(
         **_shared_context(heading, case, evidence, near),
         code=code,
         can_be_tried=can_be_tried,
+        withheld=withheld_files(checked.loaded),
         **versions_context(checked, shown, theme.site_url and theme.site_url + url),
         source_hashes={role: text_hash(source) for role, source in case.sources.items()},
         diffs={role: diff(code["broken"], code[role]) for role in code if role != "broken"},

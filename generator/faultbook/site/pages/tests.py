@@ -9,10 +9,11 @@ from faultbook.evidence.differences import Part
 from faultbook.evidence.diffs import Span, diff_lines
 from faultbook.evidence.model import Observation
 from faultbook.evidence.solutions import definitions_in
+from faultbook.records.secret_files import Secrets
 from faultbook.records.validation import source_lines
 from faultbook.site.pages.folds import FoldedValue, fold
 from faultbook.site.pages.listings import Code, DiffRow
-from faultbook.site.pages.patches import file_url
+from faultbook.site.pages.patches import file_url, shown_text
 from faultbook.site.pages.table import Row
 
 # Parameters can make a thousand tests of one, so only the first are shown in full.
@@ -63,7 +64,7 @@ def sort_rows(rows: Sequence[Row]) -> TestRows:
     )
 
 
-def test_sources(harness: Harness, rows: Iterable[Row]) -> list[TestSource]:
+def test_sources(harness: Harness, rows: Iterable[Row], secrets: Secrets) -> list[TestSource]:
     """Cut the functions of these rows' tests out of their files."""
     failed_at: dict[tuple[str, int], set[str | None]] = {}
     for seen in (seen for row in rows for seen in row.seen.values()):
@@ -71,7 +72,7 @@ def test_sources(harness: Harness, rows: Iterable[Row]) -> list[TestSource]:
             failed_at.setdefault((seen.test.path, seen.test.line), set()).add(seen.test.failed_at)
     sources: list[TestSource] = []
     for (path, line), places in list(failed_at.items())[:_MAX_SOURCES]:
-        text = harness.versions["fixed"].files[path].decode(errors="replace")
+        text = shown_text(path, harness.versions["fixed"].files[path], secrets)
         name, span = next((d for d in definitions_in(text) if line in d[1]), ("", None))
         if span:
             flagged = {number for number in span if f"{path}:{number}" in places}

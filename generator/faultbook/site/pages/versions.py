@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from faultbook.checking.examining import CheckedRecord
+from faultbook.records.decoding import patch_bytes
 from faultbook.records.hashes import record_hash
 from faultbook.records.loading import Loaded
 from faultbook.records.model import Case
+from faultbook.records.patch_text import in_plain_form
 from faultbook.site.pages.commands import reproducing_commands
-from faultbook.site.pages.patches import commit_url, patch_of
+from faultbook.site.pages.patches import commit_url, patch_of, quotable
 from faultbook.site.pages.table import Row
 from faultbook.site.pages.tests import test_sources
 
@@ -19,25 +21,26 @@ def versions_context(checked: CheckedRecord, rows: Sequence[Row], case_url: str)
     harness, installed = checked.harness, checked.installed
     if harness is None:
         return {"patches": {}, "tests": []}
-    history = harness.history
+    history, secrets, packages = harness.history, checked.secrets, _packages_of(checked)
     commands = None
     if history and installed:
-        # Without an environment of its own a case runs among our packages, and needs only pytest.
-        wanted = (p for p in installed.packages if harness.environment or p.startswith("pytest=="))
-        requirements = [package for package in wanted if not package.startswith("faultbook==")]
         evidence, arguments = checked.result.evidence, harness.pytest_arguments()
         commands = reproducing_commands(
-            history, evidence, arguments, requirements, installed.version, case_url
+            history, evidence, arguments, packages, installed.version, case_url
         )
     return {
         "runs_alone": harness.runs_alone,
         "history": history,
+        "broken_commit": history and quotable(history.broken, secrets),
         "broken_url": history and commit_url(history, history.broken),
-        "patches": {role: patch_of(history, role) for role in history.changes} if history else {},
-        "tests": test_sources(harness, rows),
+        "patches": {role: patch_of(history, role, secrets) for role in history.changes}
+        if history
+        else {},
+        "tests": test_sources(harness, rows, secrets),
         "environment": harness.environment,
         "installed": installed,
-        "commands": commands,
+        "packages": packages,
+        "commands": commands and secrets.mask_source(commands),
     }
 
 
@@ -45,10 +48,17 @@ def download_of(checked: CheckedRecord, loaded: Loaded) -> str:
     """Give the record as JSON, with the Python and the packages that it was run with."""
     if checked.installed is None:
         return loaded.text
-    resolved = {"python": checked.installed.version, "packages": checked.installed.packages}
+    resolved = {"python": checked.installed.version, "packages": _packages_of(checked)}
     raw = loaded.raw | {"resolved_environment": resolved}
     return json.dumps(raw | {"sha256": record_hash(raw)} if raw.get("sha256") else raw)
 
 
+def _packages_of(checked: CheckedRecord) -> list[str]:
+    imports = {name for run in checked.result.evidence.runs.values() for name in run.imports}
+    return checked.installed.packages_for(imports) if checked.installed else []
+
+
 def patch_files(case: Case) -> dict[str, bytes]:
-    return {f"{role}.patch": patch.encode() for role, patch in case.patches.items()}
+    return {
+        f"{role}.patch": patch_bytes(in_plain_form(patch)) for role, patch in case.patches.items()
+    }

@@ -11,6 +11,7 @@ from faultbook import values
 from faultbook.evidence.model import RAISED, Evidence, Outcome
 from faultbook.records.catalog import Heading
 from faultbook.records.model import Case, Record
+from faultbook.records.secret_files import Secrets
 from faultbook.repositories.history import History
 from faultbook.site import urls
 from faultbook.site.pages.gists import gist
@@ -54,7 +55,7 @@ def tags_of(written: object) -> tuple[str, ...]:
 
 
 def record_document(
-    heading: Heading, record: Record, evidence: Evidence, history: History | None
+    heading: Heading, record: Record, evidence: Evidence, history: History | None, secrets: Secrets
 ) -> Document:
     """Gather a record's prose, the names of its checks and functions, and what it raised."""
     if isinstance(record, Case):
@@ -65,7 +66,7 @@ def record_document(
     functions = [name for source in sources for name in _defined_in(source)]
     if history:
         commit = history.changes["fixed"].commit
-        prose += [commit.body, commit.subject] if commit else []
+        prose += map(secrets.mask_source, [commit.body, commit.subject] if commit else [])
         functions += _repaired_names(history)
     is_markdown = record.prose_format == "markdown"
     written = [text for text in (record.abstract, *prose) if text and text != heading.title]

@@ -1,36 +1,37 @@
-"""Let one build at a time write a site folder."""
+"""Let one process at a time write in a folder."""
 
 import contextlib
 import hashlib
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-_held: set[Path] = set()  # by this process, in which a plugin may start a build within a build
+_held: set[tuple[int, Path]] = set()  # by thread: a plugin may start a build within a build
 
 
 @contextlib.contextmanager
-def site_lock(site_dir: Path, say: Callable[[str], None]) -> Iterator[None]:
-    """Wait until no other build holds the folder, and hold it. A killed build lets go too."""
-    if (folder := site_dir.resolve()) in _held:
+def locked(folder: Path, before_waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Wait until no other process holds the folder, and hold it. A killed one lets go too."""
+    if (claim := (threading.get_ident(), folder.resolve())) in _held:
         yield
         return
-    with _exclusive(folder, lambda: say(f"Another build is writing {site_dir}; waiting for it.")):
-        _held.add(folder)
+    with _exclusive(claim[1], before_waiting):
+        _held.add(claim)
         try:
             yield
         finally:
-            _held.remove(folder)
+            _held.remove(claim)
 
 
 @contextlib.contextmanager
-def _exclusive(site_dir: Path, before_waiting: Callable[[], None]) -> Iterator[None]:
+def _exclusive(folder: Path, before_waiting: Callable[[], None]) -> Iterator[None]:
     if sys.platform == "win32":
         from filelock import FileLock, Timeout
 
-        name = hashlib.sha256(os.fsencode(site_dir)).hexdigest()[:16]
+        name = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
         lock = FileLock(Path(tempfile.gettempdir(), f"faultbook-{name}.lock"))
         try:
             held = lock.acquire(blocking=False)
@@ -42,9 +43,8 @@ def _exclusive(site_dir: Path, before_waiting: Callable[[], None]) -> Iterator[N
     else:
         import fcntl
 
-        # The folder itself is locked: a lock file within it would be published.
-        site_dir.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(site_dir, os.O_RDONLY)
+        # The folder itself is locked: a lock file within it would be published, or committed.
+        descriptor = os.open(folder, os.O_RDONLY)
         try:
             with contextlib.suppress(OSError):  # some network file systems cannot lock a folder
                 try:

@@ -1,0 +1,105 @@
+"""Gather the secrets that a record's runs could read, and mask them in what those runs showed."""
+
+import dataclasses
+import functools
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from faultbook import values
+from faultbook.records.model import Record
+from faultbook.records.secret_files import Secrets, is_secret_file
+from faultbook.records.withholding import own_code, secrets_in_record
+from faultbook.repositories.entries import Entry, GitTree
+
+T = TypeVar("T")
+
+_MAX_FILE_BYTES = 1_000_000
+# Our own words, and what the record itself asks.
+_NOT_OUTPUT = {"status", "state", "day", "python", "isolation", "behaves_like", "commit", "kind"}
+_NOT_OUTPUT |= {"questions", "imports"}
+
+
+def secrets_for(records: Iterable[Record], trees: Iterable[GitTree], in_paths: Secrets) -> Secrets:
+    """Join the secrets of these records, of their trees, and of the `paths` folders."""
+    records, trees = list(records), list(trees)
+    entries = {e.id: e for tree in trees for p, e in tree.entries.items() if is_secret_file(p)}
+    found = Secrets.of_all(
+        [in_paths, *map(secrets_in_record, records), *map(_in_entry, entries.values())]
+    )
+    # A database is often named after its project, which every traceback names too.
+    names = "\n".join(trees[0].entries) if trees and found.values else ""
+    words = set(re.findall(r"[^/.\n]+", names))
+    return Secrets(found.values - words, found.credentials, "\n".join(map(own_code, records)))
+
+
+def secrets_in_folders(folders: Sequence[Path]) -> Secrets:
+    paths = (Path(top, n) for f in folders for top, _, names in os.walk(f) for n in names)
+    files = (path for path in (*folders, *paths) if is_secret_file(path.as_posix()))
+    readable = (file for file in files if file.is_file() and os.access(file, os.R_OK))
+    return Secrets.of_all(Secrets.in_file(f.read_bytes()[:_MAX_FILE_BYTES]) for f in readable)
+
+
+def masked(evidence: T, secrets: Secrets) -> T:
+    """Mask all that runs printed or returned. Verdicts are reached before, on the real values."""
+    texts: list[str] = []
+
+    def note(text: str) -> str:
+        texts.append(text)
+        return text
+
+    _changed(evidence, note)
+    mask = functools.cache(secrets.with_credentials_of(texts).mask_output)
+    result: T = _changed(evidence, mask)
+    return result
+
+
+@functools.lru_cache(maxsize=4096)
+def _in_entry(entry: Entry) -> Secrets:
+    return Secrets.in_file(entry.read()[:_MAX_FILE_BYTES])
+
+
+def _changed(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return type(value)(_changed(item, change) for item in value)
+    if isinstance(value, dict):
+        return {key: _changed(item, change) for key, item in value.items()}
+    if isinstance(value, msgspec.Struct):
+        fields = msgspec.structs.asdict(value)
+        return msgspec.structs.replace(value, **dict(_changed_fields(fields, change)))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.replace(value, **dict(_changed_fields(vars(value), change)))
+    return value
+
+
+def _changed_fields(
+    fields: dict[str, Any], change: Callable[[str], str]
+) -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        if name == "check":  # only its parameters come from the run
+            function, bracket, parameters = value.partition("[")
+            yield name, function + bracket + change(parameters)
+        elif name in ("actual", "expected"):
+            yield name, _changed_value(value, change)
+        elif name not in _NOT_OUTPUT:
+            yield name, _changed(value, change)
+
+
+def _changed_value(value: values.Value, change: Callable[[str], str]) -> values.Value:
+    """Change an observed value's text, keys and numbers, and keep its encoding whole."""
+    if (tag := values.tag_of(value)) is not None:
+        is_number = tag in ("int", "float", "str")
+        return value if is_number else values.tagged(tag, _changed_value(value["value"], change))
+    if isinstance(value, dict):
+        return {change(key): _changed_value(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_changed_value(item, change) for item in value]
+    if type(value) in (str, int) and (text := change(str(value))) != str(value):
+        return text
+    return value

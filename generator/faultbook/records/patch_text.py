@@ -1,0 +1,112 @@
+"""Cut a patch into its files' parts, and undo what git's settings or an editor did to it."""
+
+import os
+import re
+from typing import NamedTuple
+
+from faultbook.records.decoding import patch_bytes
+
+# No line of a hunk starts as a header does.
+_HEADER = re.compile(
+    r"(?m)^(diff .*\n(?:(?:old|new|deleted|copy|rename|(?:dis)?similarity|index) .*\n)*"
+    r"(?:--- .*\n\+\+\+ .*\n|\*\*\* .*\n--- .*\n)?"
+    r"|--- .*\n\+\+\+ .*\n(?=@@)|\*\*\* .*\n--- .*\n(?=\*{15}))"
+)
+_NAME = re.compile(r"(?m)^(?:---|\+\+\+|\*\*\*) ([^\t\r\n]*)")
+_MOVE = re.compile(r"(?m)^((?:rename|copy) (?:from|to) )([^\r\n]*)")
+_COLOURED = re.compile(r"(?m)^\x1b\[[\d;]*m(diff |--- )")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_GIT = "diff --git "
+_NOTHING = "/dev/null"
+
+
+class Part(NamedTuple):
+    """What a patch does to one file."""
+
+    header: str
+    body: str
+
+    @property
+    def paths(self) -> list[str]:
+        """Name the file, as it was and as it will be, without the prefixes."""
+        if self.header.startswith(_GIT) and (paths := _git_paths(self.header)):
+            return list(paths)
+        names = (_unquoted(name) for name in _NAME.findall(self.header) if name != _NOTHING)
+        return [name.partition("/")[2] or name for name in names]
+
+    @property
+    def is_new(self) -> bool:
+        return "\nnew file mode " in self.header or f"--- {_NOTHING}" in self.header
+
+
+def parts_of(patch: str) -> tuple[str, list[Part]]:
+    """Give what stands before the first file, such as a commit's message, and each file's part."""
+    preamble, *rest = _HEADER.split(patch)
+    return preamble, list(map(Part, rest[::2], rest[1::2]))
+
+
+def joined(preamble: str, parts: list[Part]) -> str:
+    return preamble + "".join(part.header + part.body for part in parts)
+
+
+def without_colour(patch: str) -> str:
+    return _COLOUR.sub("", patch) if _COLOURED.search(patch) else patch
+
+
+def in_plain_form(patch: str, folder: str = "") -> str:
+    """Write a patch as git does with no settings. Its paths are taken to start in `folder`."""
+    patch = without_colour(patch.removeprefix("\ufeff"))
+    if patch.count("\r\n") == patch.count("\n"):
+        patch = patch.replace("\r\n", "\n")
+    preamble, parts = parts_of(patch if patch.endswith("\n") else f"{patch}\n")
+    return joined(preamble, [Part(_plain_header(p.header, folder), p.body) for p in parts])
+
+
+def quoted(path: str) -> str:
+    """Spell a path in git's quotes, which it reads around any."""
+    return '"' + "".join(_escaped(byte) for byte in patch_bytes(path)) + '"'
+
+
+def _plain_header(header: str, folder: str) -> str:
+    if not header.startswith(_GIT) or (paths := _git_paths(header)) is None:
+        return header
+    old, new = (folder + path for path in paths)
+    before, after = _spelt(f"a/{old}"), _spelt(f"b/{new}")
+    first, _, rest = header.partition("\n")
+    if first == f"{_GIT}{before} {after}":
+        return header
+    rest = re.sub(rf"(?m)^--- (?!{_NOTHING}).*", lambda _: f"--- {before}\t", rest)
+    rest = re.sub(rf"(?m)^\+\+\+ (?!{_NOTHING}).*", lambda _: f"+++ {after}\t", rest)
+    rest = _MOVE.sub(lambda move: move[1] + _spelt(folder + _unquoted(move[2])), rest)
+    return f"{_GIT}{before} {after}\n{rest}"
+
+
+def _git_paths(header: str) -> tuple[str, str] | None:
+    """Find the two paths in a header of git's, whatever prefixes they have."""
+    if len(moves := _MOVE.findall(header)) == 2:
+        return _unquoted(moves[0][1]), _unquoted(moves[1][1])
+    names = header.partition("\n")[0].removeprefix(_GIT).rstrip("\r")[:2000]
+    # A name may hold spaces, but both names end alike.
+    for space in re.finditer(" ", names):
+        old, new = _unquoted(names[: space.start()]), _unquoted(names[space.end() :])
+        shared = os.path.commonprefix([old[::-1], new[::-1]])[::-1]
+        if old == new and not old.startswith(("a/", "b/")):
+            return old, new
+        if path := shared.partition("/")[2]:
+            return path, path
+    return None
+
+
+def _spelt(path: str) -> str:
+    return path if re.fullmatch(r"[ !#-\[\]-~]*", path) else quoted(path)
+
+
+def _escaped(byte: int) -> str:
+    return chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\' else f"\\{byte:03o}"
+
+
+def _unquoted(name: str) -> str:
+    if not re.fullmatch(r'"([^"\\]|\\[0-3][0-7]{2}|\\[abtnvfr"\\])*+"', name):
+        return name
+    data = patch_bytes(name[1:-1]).decode("unicode_escape").encode("latin-1")
+    return data.decode(errors="surrogateescape")
