@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT.parent / "shared" / "samples"
 GENERATORS = ("mkdocs", "zensical")
+_SANDBOX = {} if sys.platform == "linux" else {"sandbox": "off"}  # or `grade` would refuse
 
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample records are absent")
 
@@ -85,7 +86,7 @@ class Casebook:
         base = {
             "site_name": "Casebook",
             "theme": {"name": "material", "font": False},
-            "plugins": [{"faultbook": {"jobs": 1, **options}}],
+            "plugins": [{"faultbook": {"jobs": 1, **_SANDBOX, **options}}],
         }
         self.write("mkdocs.yml", json.dumps(base | (config or {})))
 

@@ -55,7 +55,8 @@ def test_the_commands_and_their_flags():
 
 def test_the_options():
     options = (
-        "records cache_dir python paths timeout memory sandbox jobs search strength playground"
+        "records cache_dir encoding python paths timeout memory sandbox jobs search strength"
+        " playground"
     )
     assert " ".join(_Written.__struct_fields__) == f"{options} repos environments"
     repository = "path url environment import_from test_paths pytest_args files watch"

@@ -29,6 +29,7 @@ def test_the_defaults_are_the_documented_ones(load):
     assert options == {
         "records": Path("records"),
         "cache_dir": Path(".cache/faultbook"),
+        "encoding": None,
         "python": None,
         "paths": (),
         "timeout": 5,

@@ -22,12 +22,13 @@ _BEFORE_A_TOKEN = re.compile(r"/(t|tokens?|\w*keys?|secrets?|auth|\w*hooks?|serv
 _KNOWN_TOKEN = re.compile(
     r"(gh[pousr]_|github_pat_|glpat-|xox\w-|[sr]k_(live|test)_|pypi-Ag|AKIA|eyJ|bot\d+:)[\w-]{8}"
 )
+_HEX_OR_WORDS = re.compile(r"[0-9a-f]+|[0-9A-F]+|([A-Z]?[a-z]++)+\d*")
 _PLACEHOLDER = re.compile(
     rf"(?i)|{REDACTED}|user(name)?|git|pass(word|wd)?|pwd?|secret|token|key|value|foo|bar"
     r"|[x*.]+|\$?\{.*|\[.*\]|%(s|\(.*)|(?-i:\$[A-Z_]+)"
 )
 _ADDRESS = re.compile(
-    r"(?<![\w.+%\[\]-])[\w.+%\[\]-]+?(@|%40)([\w-]+\.)+[^\W\d_]{2,}+(?![\w-])"
+    rf"(?<![\w.+%\[\]-])(?!{REDACTED}@)[\w.+%\[\]-]+?(@|%40)([\w-]+\.)+[^\W\d_]{{2,}}+(?![\w-])"
     r"|(?<=<)[^\s<>@]+@[^\s<>]+(?=>)"
 )
 
@@ -88,9 +89,9 @@ def looks_random(text: str) -> bool:
         return True
     for run in re.findall(r"[A-Za-z0-9]{16,}", text):
         kinds = [(character.isupper(), character.isdigit()) for character in run]
-        # Random letters and digits change their kind three times in five; CamelCase far less.
+        # Random letters and digits change their kind three times in five.
         changes = sum(left != right for left, right in pairwise(kinds))
-        if changes > 0.4 * len(run) and not re.fullmatch("[0-9a-f]+|[0-9A-F]+", run):
+        if changes > 0.4 * len(run) and not _HEX_OR_WORDS.fullmatch(run):
             return True
     return False
 

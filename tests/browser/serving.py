@@ -16,7 +16,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.helpers import ROOT
 
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+# The first draws no window around a page, and opens one in half the time.
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
 _MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 
 

@@ -1,14 +1,20 @@
 """What a build keeps out of the site, and the links that therefore lead nowhere."""
 
 import json
+import shutil
+from types import SimpleNamespace
 
 import pytest
 
+from faultbook.building.manifest import BuiltRecord
+from faultbook.building.placeholders import placeholder_pages
 from faultbook.building.plan import Plan
 from faultbook.records.catalog import Catalog, Listing, heading_of
 from faultbook.records.discovery import discover
 from faultbook.records.entries import entries_of
+from tests.commands.invoking import invoke
 from tests.helpers import CHECKS, FIXED, STORY, json_case
+from tests.repositories.making import Repo
 
 SUBMISSION = {"kind": "submission", "id": "s", "task": "T", "source": FIXED, "checks": CHECKS}
 PRIVATE = json.dumps(STORY | {"checks": CHECKS, "visibility": "private"})
@@ -72,3 +78,49 @@ def test_a_dead_link_in_a_records_prose_warns_in_every_build(book):
         assert [line.partition("faultbook: ")[2] for line in warned] == [
             f"A: links to `case:{name}`, which is no public case" for name in ("SECRET", "absent")
         ]
+
+
+def add_private_cases(book):
+    failing = [{"name": "hush check", "input": 1, "expected": "hush value"}]
+    book.add_folder("HUSH-1", visibility="private", title="hush title", checks=failing)
+    book.add_folder("HUSH-2", visibility="private", hush_key=1)
+    book.add_folder("HUSH-3", case="visibility: private\ntitle: [hush")
+    book.add({"kind": "submission", "id": "hush-4", "case": "HUSH-1", "source": FIXED})
+
+
+def test_a_preview_says_only_that_a_case_is_private(book):
+    add_private_cases(book)
+    catalog = plan_of(book).catalog
+    built = [(x.heading, BuiltRecord("", "error", messages=("hush",))) for x in catalog.listings]
+    theme = SimpleNamespace(page=lambda template, url, title, description, **facts: facts)
+    facts = [page.render() for page in placeholder_pages(theme, catalog, built, ())]
+    assert [set(each) for each in facts] == [{"kind", "is_private"}] * 4
+
+
+def test_a_job_summary_says_only_that_a_case_is_private(book, monkeypatch):
+    repo = Repo(book.root)
+    book.add_folder("HUSH-1", visibility="private", title="hush title")
+    book.add_folder("HUSH-5", visibility="private")
+    repo.commit()
+    add_private_cases(book)
+    shutil.rmtree(book.records / "HUSH-5")
+    book.add_folder("HUSH-6", visibility="private", title="hush title")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary := book.root.parent / "summary"))
+    done = invoke(book, "check", "--format", "github", "--base", "HEAD")
+    assert (done.code, done.out.count("::error title=A private")) == (1, 4)
+    assert "a private case" in summary.read_text()
+    assert "hush" not in (done.out + summary.read_text()).lower()
+
+
+def test_an_export_takes_a_case_that_became_private_out_of_older_files(book):
+    book.add(json_case("A"))
+    book.add(json_case("OLD"))
+    invoke(book, "export", "data")
+    own = json.dumps(json_case("OLD", visibility="private")) + '\n{"id": "OLD"}\nnotes'
+    book.write("data/mine.jsonl", own)
+    book.write("data/instances.jsonl", '{"instance_id": "OLD", "test_patch": ""}\n')
+    book.add(json_case("NEW", aliases=["OLD"], visibility="private"), "OLD.json")
+    assert invoke(book, "export", "data", "--split", "all=1").code == 0
+    left = {path.name: path.read_text() for path in (book.root / "data").iterdir()}
+    assert json.loads(left["cases.jsonl"])["id"] == json.loads(left["all.jsonl"])["id"] == "A"
+    assert (left["instances.jsonl"], left["mine.jsonl"]) == ("", own)

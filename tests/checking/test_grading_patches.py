@@ -108,9 +108,10 @@ def test_each_report_says_that_tests_judge_from_inside(door):
     assert report(door.book, *command)["records"][0]["judged_inside"] is True
 
 
-def test_calls_judge_a_patch_from_outside(door):
-    [record] = report(door.book, *predict(door, {"m": door.patches["right"]}, "calls"))["records"]
-    assert (record["status"], "judged_inside" in record) == ("passed", False)
+def test_a_case_of_calls_alone_is_guarded_by_the_projects_tests_too(door):
+    answers = {"right": door.patches["right"], "only 18": door.patches["right"].replace(">=", "==")}
+    found = report(door.book, *predict(door, answers, "calls"))["records"]
+    assert [pattern(record["runs"]["submission"]) for record in found] == ["11", "10"]
 
 
 def test_a_patch_can_be_a_file_a_string_or_a_saved_submission(door):
@@ -144,9 +145,10 @@ def test_an_exported_instance_holds_under_plain_git_and_pytest(door, tmp_path):
     done = invoke(door.book, "export", tmp_path, "--format", "swebench")
     assert (done.code, "records/calls: no pytest test shows" in done.err) == (0, True)
     [instance] = map(json.loads, (tmp_path / "instances.jsonl").read_text().splitlines())
-    assert [instance[key] for key in ("repo", "instance_id", "problem_statement")] == [
-        *("acme/door", "door-1", "Adults are turned away")
-    ]
+    assert (instance["repo"], instance["instance_id"]) == ("acme/door", "door-1")
+    assert instance["problem_statement"].startswith(
+        "Adults are turned away\n\n`tests/test_age.py::"
+    )
     clone = door.repo.clone(tmp_path / "clone")
 
     def passes(tests):

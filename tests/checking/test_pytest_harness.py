@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+from faultbook.values import comparable
 from tests.commands.invoking import actuals, invoke, pattern, records
 from tests.helpers import BROKEN, CHECKS, FIXED, STORY, Casebook, json_case
 
@@ -184,7 +185,24 @@ def test_a_failure_reads_the_same_each_time_and_without_the_sandbox(book):
     sandboxed = records(book, "check", "--repeat", "2")["A"]
     assert (sandboxed["status"], sandboxed["problems"]) == ("verified", [])
     book.configure(sandbox="off")
-    assert actuals(records(book)["A"]["runs"]["broken"]) == actuals(sandboxed["runs"]["broken"])
+    plain, confined = (actuals(r["runs"]["broken"]) for r in (records(book)["A"], sandboxed))
+    assert list(map(comparable, plain)) == list(map(comparable, confined))
+    assert "<object object at 0x" in confined[2]["value"]
+
+
+def test_what_only_looks_like_an_address_or_a_path_of_ours_is_kept(book):
+    source = """
+        import os
+        def test_address():
+            assert ("jump at 0x20" if solve(18) else "jump at 0x10") == "jump at 0x20"
+        def test_path():
+            assert ("a.txt" if solve(18) else os.path.abspath("a.txt")) == "a.txt"
+    """
+    add(book, "A", source)
+    assert [seen["value"] for seen in actuals(records(book)["A"]["runs"]["broken"])] == [
+        "AssertionError: assert 'jump at 0x10' == 'jump at 0x20'",
+        "AssertionError: assert '<scratch>/tree/a.txt' == 'a.txt'",
+    ]
 
 
 def test_strength_and_sealing_work_by_tests(book):

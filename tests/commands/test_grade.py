@@ -94,10 +94,12 @@ def test_a_bad_file_costs_only_its_own_grade(book):
         "SyntaxError": "def solve(:",
         "EOFError": "solve = input",
         "time limit": "def solve(age):\n    while True: pass",
-        "Windows-1252": b"\x81\x81",
         "limit of 1 MiB": "#" * 2_000_000,
     }
-    found = graded(book, "AGE-2", **bad, good=FIXED.replace("\n", "\r\n").encode("utf-16"))
+    found = graded(
+        book, "AGE-2", **bad, odd=b"# \xe9", good=FIXED.replace("\n", "\r\n").encode("utf-16")
+    )
+    assert found.pop("odd")["status"] == "invalid"
     assert found.pop("good")["status"] == "passed"
     for cause, record in found.items():
         assert (record["status"], cause in record["problems"][0].split(".py")[1]) == (

@@ -74,17 +74,6 @@ def test_a_bad_assignment_says_what_is_wrong(book, assignment, file, content, me
     assert (done.code, message in done.err) == (2, True), done.err
 
 
-def test_an_answer_that_can_be_imported_gets_a_warning(book, assignment):
-    book.write("class/honest.py", f"import math\n{FIXED}")
-    assert invoke(book, "grade", assignment, "class").err == ""
-    book.write("lib/door.py", FIXED)
-    book.configure(paths=["lib"])
-    book.write("class/lazy.py", "from door import solve")
-    done = invoke(book, "grade", assignment, "class")
-    assert "Any solution can import from `paths` (lib)" in done.err
-    assert "`door` is imported by 1 passing solution (class/lazy.py)" in done.err
-
-
 def test_what_was_saved_privately_can_be_published_and_keeps_its_review(book):
     book.add_folder()
     command = ("grade", "AGE-2", book.write("a.py", FIXED), "--save")

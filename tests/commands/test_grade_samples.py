@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+import venv
 
 import pytest
 
@@ -140,3 +141,35 @@ def test_an_interrupted_run_resumes_from_the_cache(book):
         process.send_signal(signal.SIGTERM)
     summary = report(book, *COMMAND)["summary"]
     assert (summary["passed"], summary["cached"] >= 3) == (12, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the sandbox")
+def test_what_an_answer_did_itself_counts_against_it(book, tmp_path):
+    book.add_folder()
+    write = f"open({str(tmp_path / 'debug.log')!r}, 'w')"
+    answers = [FIXED, f"{write}\n{FIXED}", f"def solve(age):\n    {write}"]
+    rows = [{"task_id": "AGE-2", "solution": answer} for answer in answers]
+    found = report(book, "grade", "--samples", write_samples(book, rows))
+    assert [record["status"] for record in found["records"]] == ["passed", "failed", "failed"]
+    assert "the sandbox refused to change" in found["records"][1]["problems"][0]
+    assert (found["scores"]["mine"]["pass@1"], found["summary"]["error"]) == (1 / 3, 0)
+
+
+def test_nothing_is_graded_without_full_isolation_unless_the_sandbox_is_off(book, tmp_path):
+    venv.create(python := tmp_path / "python", symlinks=sys.platform != "win32")
+    [packages] = python.rglob("site-packages")
+    (packages / "no_ctypes.pth").write_text("import sys; sys.modules['_ctypes'] = None")
+    book.add_folder()
+    mark = tmp_path / "ran"
+    source = f"open({str(mark)!r}, 'w')\n{FIXED}"
+    by_file = ("grade", "AGE-2", book.write("a.py", source))
+    by_row = ("grade", "--samples", write_samples(book, [{"task_id": "AGE-2", "solution": source}]))
+    book.configure(python=str(python), sandbox="auto")
+    for done in (invoke(book, *by_file), invoke(book, *by_row)):
+        assert (done.code, "`sandbox: off`" in done.err, mark.exists()) == (2, True, False)
+    book.configure(environments={"own": {"python": str(python)}}, sandbox="auto")
+    book.add_folder(environment="own")
+    assert (invoke(book, *by_file).code, invoke(book, *by_row).code > 0) == (2, True)
+    assert not mark.exists()
+    book.configure(environments={"own": {"python": str(python)}}, sandbox="off")
+    assert (invoke(book, *by_file).code, mark.exists()) == (0, True)

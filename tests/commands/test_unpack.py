@@ -25,7 +25,7 @@ def read_back(record, folder):
     for name, content in unpacked_files(record).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    return read_folder(folder, pytest.fail)[0]
+    return read_folder(folder, None, pytest.fail)[0]
 
 
 def test_a_download_is_unpacked_checked_edited_and_graded(book):

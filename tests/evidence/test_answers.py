@@ -1,7 +1,6 @@
 import pytest
 
 from faultbook.evidence.answers import code_in, completed, patch_in
-from faultbook.evidence.borrowing import borrowed_modules
 from faultbook.evidence.solutions import without_own_harness
 from tests.helpers import BROKEN, FIXED, program
 
@@ -82,17 +81,29 @@ def test_a_completion_continues_the_broken_code_as_far_as_it_needs_to(completion
     assert completed(completion, f"{PROMPT}    return age > LIMIT\n", "solve") == whole
 
 
+HELPER = "def part(n):\n    return n / TWO\n"
+MAIN = "def solve(n):\n    return part(math.floor(n))\n"
+
+
 @pytest.mark.parametrize(
-    ("source", "modules"),
+    "blocks",
     [
-        ("import math, fees\nfrom data.rates import VAT", []),
-        ("def solve():\n    import shop.tax", ["shop"]),
-        ("from statistics import median as solve", ["statistics"]),
-        ("from fees import solve", ["fees"]),
+        ["import math", "TWO = 2", HELPER, MAIN],
+        [MAIN, f"import math\nTWO = 2\n{HELPER}", "n = input()\nsolve(n)"],
+        ["import math\nTWO = 2\ndef part(n): return 0\ndef solve(n): return 0", HELPER, MAIN],
+        [f"import math\nTWO = 2\n{HELPER}assert solve(1) == 9\nprint(part(int(input())))", MAIN],
+        [MAIN, f"import math\nTWO = 2\n{HELPER}", "solve(3)\nlist = None"],
     ],
 )
-def test_the_modules_that_may_hold_the_answer(source, modules):
-    assert borrowed_modules(source, "solve", ["fees.py", "data/rates.py"]) == modules
+def test_an_answer_may_span_several_fences(blocks):
+    answer = "".join(f"Next:\n```python\n{block.rstrip()}\n```\n" for block in blocks)
+    exec(code_in(answer, "solve"), namespace := {})
+    assert namespace["solve"](3.5) == 1.5
+
+
+def test_a_block_is_taken_for_any_name_that_the_checks_may_want():
+    answer = "```\nclass Cart: pass\n```\nAnd:\n```\nclass Shop: pass\n```\n```\nShop(1)\n```"
+    assert code_in(answer, "solve", ["Cart", "Shop"]) == "class Cart: pass\nclass Shop: pass\n"
 
 
 BUILT_UP = (

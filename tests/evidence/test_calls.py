@@ -7,6 +7,7 @@ from faultbook import values
 from faultbook.evidence.calls import observe
 from faultbook.evidence.differences import marked, summary
 from faultbook.records.model import Check
+from faultbook.values import comparable
 from tests.evidence.runs import answered, run
 from tests.strategies import any_json, spoilt
 
@@ -19,9 +20,13 @@ def test_raises_accepts_a_subclass_and_nothing_else():
     assert not observe(RAISES, answered({"value": "LookupError"})).passed
 
 
-def test_an_exception_is_observed_without_its_memory_address():
-    seen = observe(RETURNS, answered({"error": ["E"], "message": "<A at 0x7f00>"}))
-    assert seen.actual == {"$type": "raised", "value": "E: <A>"}
+def test_an_exception_is_observed_as_it_is_and_compared_without_addresses():
+    def raised(message):
+        return observe(RETURNS, answered({"error": ["E"], "message": message})).actual
+
+    assert raised("<A at 0x7f00aa10>") == {"$type": "raised", "value": "E: <A at 0x7f00aa10>"}
+    assert comparable(raised("<A at 0x7f00aa10>")) == comparable(raised("<A at 0x7f00bb20>"))
+    assert comparable(raised("jump at 0x7f00aa10")) != comparable(raised("jump at 0x7f00bb20"))
 
 
 def test_a_right_answer_past_a_limit_fails():

@@ -51,7 +51,19 @@ def test_a_virtual_environment_gets_pytest_in_a_copy(make):
     theirs = make("nut==1")
     folder = os.path.dirname(os.path.dirname(theirs.python))
     assert make(python=folder, with_pytest=True).packages == ("nut==1", "pytest==8")
-    assert make(python=folder) == theirs
+    same = make(python=folder)
+    assert (same.python, same.packages) == (theirs.python, theirs.packages)
+    assert (theirs.packages_for(set()), same.packages_for(set())) == (["nut==1"], [])
+    assert same.packages_for({"nut", "absent"}) == ["nut==1"]
+
+
+@pytest.mark.parametrize("place", ["me:Hush@127.0.0.1:9", "127.0.0.1:9/Hush", "127.0.0.1:9/Hush;a"])
+def test_no_part_of_a_url_that_could_be_a_token_is_in_a_message(make, place, monkeypatch):
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    with pytest.raises(InstallError) as refusal:
+        make(f"nut @ http://{place}/nut-1-py3-none-any.whl?k=Hush")
+    assert "127.0.0.1:9/…/nut-1-py3-none-any.whl" in str(refusal.value)
+    assert "Hush" not in str(refusal.value)
 
 
 def test_a_version_is_found_on_the_path(make, monkeypatch):

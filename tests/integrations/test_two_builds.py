@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from faultbook.site.lock import site_lock
+from faultbook.site.output import site_lock
 from tests.commands.invoking import invoke
 from tests.helpers import json_case
 

@@ -6,15 +6,15 @@ from faultbook.records.limits import long_integers
 from faultbook.records.loading import Unreadable, load
 
 
-def read(path, notices=None):
+def read(path, notices=None, encoding=None):
     notify = ([] if notices is None else notices).append
-    sources = discover([str(path)], notify)
+    sources = discover([str(path)], notify, encoding)
     with long_integers():
         return [load(entry, notify) for source in sources for entry in entries_of(source, notify)]
 
 
-def record(path):
-    [loaded] = read(path)
+def record(path, encoding=None):
+    [loaded] = read(path, encoding=encoding)
     assert not isinstance(loaded, Unreadable), loaded
     return loaded.record
 

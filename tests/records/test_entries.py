@@ -27,7 +27,8 @@ LAYOUTS = {
 def test_a_file_reads_the_same_however_it_was_saved(book, name, encoding, newline):
     data = LAYOUTS[name].replace("\n", newline).encode(encoding)
     path = book.write(f"records/{name}", gzip.compress(data) if name.endswith(".gz") else data)
-    assert [record_hash(r.raw) for r in read(path)] == [record_hash(FIRST), record_hash(SECOND)]
+    found = read(path, encoding="cp1252")  # which a Unicode file does not heed
+    assert [record_hash(r.raw) for r in found] == [record_hash(FIRST), record_hash(SECOND)]
 
 
 def test_an_archive_that_a_browser_unpacked_is_still_read(book):
@@ -67,7 +68,7 @@ def test_a_file_that_holds_no_records_gets_only_a_notice(book, name, text):
         ("{}\n{}", "name the file .jsonl"),
         ('{"id": "a", "id": "b"}', "the key `id` appears twice"),
         ('"text"', "is not a record"),
-        (b"{\x81}", "neither UTF-8 nor Windows-1252"),
+        (b"{\x81}", "not valid utf-8"),
     ],
 )
 def test_bad_json_is_refused_with_its_cause(book, text, cause):

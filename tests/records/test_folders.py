@@ -113,7 +113,7 @@ def test_a_folder_reads_the_same_however_it_was_saved(book, encoding):
     }
     saved = {name: text.replace("\n", "\r\n").encode(encoding) for name, text in texts.items()}
     clean = book.add_folder("clean", files=texts)
-    assert record(book.add_folder("saved", files=saved)) == record(clean)
+    assert record(book.add_folder("saved", files=saved), "cp1252") == record(clean)
 
 
 def test_a_source_may_declare_its_encoding(book):

@@ -23,9 +23,9 @@ LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="run.jsonl", notify=lambda _: None):
+    def read(content, name="run.jsonl", encoding=None):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return list(read_samples(tmp_path / name, notify))
+        return list(read_samples(tmp_path / name, encoding))
 
     return read
 
@@ -80,8 +80,8 @@ def test_a_bad_row_is_reported_with_its_line_and_the_rest_go_on(read, row, fault
     assert (bad.line, fault in bad.fault) == (3, True)
 
 
-@pytest.mark.parametrize("answer", ["", ', "solution": null', ', "completion": ""'])
-def test_a_row_with_no_answer_is_still_a_sample(read, answer):
+@pytest.mark.parametrize("answer", [', "solution": null', ', "completion": ""'])
+def test_a_row_with_an_empty_answer_is_still_a_sample(read, answer):
     assert read(f'{{"task_id": "A-1"{answer}}}') == [Sample(1, "run", "A-1")]
 
 
@@ -95,10 +95,15 @@ def test_a_file_that_is_cut_off_keeps_its_rows_and_says_so(read, content):
     assert (len(whole) >= 2, any(s.fault for s in whole), bool(last.fault)) == (True, False, True)
 
 
-def test_a_row_in_a_legacy_encoding_is_read_with_a_notice(read):
-    notices = []
-    [sample] = read(LINES.splitlines()[0].encode("cp1252"), notify=notices.append)
-    assert (sample.answer, "Windows-1252" in notices[0]) == (READ[0][2], True)
+def test_a_row_with_no_answer_field_is_refused_and_its_keys_are_named(read):
+    [sample] = read('{"task_id": "A-1", "model": "m", "response": "x = 1"}')
+    assert sample.fault.endswith("or a `model_patch`, and has `response`")
+
+
+def test_a_row_in_a_legacy_encoding_needs_the_option(read):
+    data = b"\n" + LINES.splitlines()[0].encode("cp1252")
+    [refused], [sample] = read(data), read(data, encoding="cp1252")
+    assert (refused.line, "`encoding`" in refused.fault, sample.answer) == (2, True, READ[0][2])
 
 
 def test_an_overlong_line_costs_only_its_own_row(read, monkeypatch):

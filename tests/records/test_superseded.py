@@ -25,9 +25,12 @@ def test_it_must_be_a_reason(value, book):
         to_record(CASE | {"superseded": value})
     if value != " ":
         with pytest.raises(RecordError, match=r"^superseded: "):
-            read_folder(book.add_folder(superseded=value), print)
+            read_folder(book.add_folder(superseded=value), None, print)
 
 
 def test_the_reason_is_kept(book):
     assert to_record(CASE | {"superseded": "By design"}).superseded == "By design"
-    assert read_folder(book.add_folder(superseded="By design"), print)[0].superseded == "By design"
+    assert (
+        read_folder(book.add_folder(superseded="By design"), None, print)[0].superseded
+        == "By design"
+    )

@@ -29,6 +29,8 @@ BLOCKS = {
 @pytest.fixture(scope="module")
 def book(tmp_path_factory):
     root = shutil.copytree(HERE / "casebook", tmp_path_factory.mktemp("release") / "book")
+    with (root / "mkdocs.yml").open("a") as config:
+        config.write("      encoding: cp1252\n")  # the changelog's step; TAGS-1 was saved so
     return SimpleNamespace(root=root)
 
 

@@ -57,7 +57,24 @@ def test_on_disk_has_the_tracked_files_as_they_are_now(repo, open_checkout):
     shutil.move(repo.root / "folder", repo.root.parent)
     repo.write({"folder": Link("../folder")})
     tree = open_checkout(repo.root).on_disk()
-    assert dict(tree.files) == edited | {"same": b"old", "sparse": b"old"}
+    assert dict(tree.files) == edited | dict.fromkeys(["same", "sparse", "assumed"], b"old")
+
+
+def test_on_disk_has_only_what_git_diff_shows(repo, open_checkout):
+    repo.git("config", "filter.crypt.clean", "tr a-z n-za-m")
+    files = {".gitattributes": "vault filter=crypt", "vault": "old", "local.py": "changeme"}
+    repo.commit(files=files | {"dos": b"1\r\n"})
+    repo.git("update-index", "--skip-worktree", "local.py")
+    repo.git("config", "core.autocrlf", "input")
+    repo.write({"vault": "plain", "local.py": "mine", "dos": b"2\r\n"})
+    objects = repo.git("count-objects")
+    tree = open_checkout(repo.root).uncommitted()
+    assert repo.git("count-objects") == objects
+    repo.git("add", "--update")
+    assert {name: entry.id for name, entry in tree.entries.items()} == {
+        name: repo.git("rev-parse", f":{name}") for name in tree.entries
+    }
+    assert (tree.files["vault"], tree.files["local.py"]) == (b"cynva", b"changeme")
 
 
 def test_line_ends_that_git_added_are_no_change(repo, tmp_path, open_checkout):
@@ -123,6 +140,7 @@ def test_a_submodule_is_included_if_it_is_checked_out(repo, tmp_path, open_check
     checkout = open_checkout(repo.root)
     assert checkout.tree(head).files["vendor/v.py"] == b"1"
     assert checkout.on_disk().files["vendor/v.py"] == b"edited"
+    assert checkout.uncommitted().files["vendor/v.py"] == b"1"
     assert list(open_checkout(repo.clone(tmp_path / "c").root).tree(head).files) == [".gitmodules"]
 
 

@@ -8,6 +8,7 @@ import ast
 import dataclasses
 import functools
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -42,10 +43,12 @@ def unless_borrowed(
     outcome: Outcome,
 ) -> Outcome:
     """Give a passing outcome back, or else one that says whose answer it is."""
-    helpers = {path.partition("/")[0].removesuffix(".py") for path in solution.files}
+    modules = (path for path in solution.files if path.endswith(".py"))
+    helpers = {path.partition("/")[0].removesuffix(".py") for path in modules}
     installed = runner.packages.libraries(outcome.imports - helpers)
-    # A helper that the fix itself imports is there to be used.
-    unused = (helpers & outcome.imports) - known["fixed"].imports - {"solution"}
+    # Under pytest, the log has no import from the tree. A helper of the fix's is there to be used.
+    unused = helpers & (outcome.imports | _words(solution)) - _words(harness.versions["fixed"])
+    unused -= {(solution.module or "").removesuffix(".py")}
     if not installed and not unused:
         return outcome
     entry = entry.partition(".")[0]
@@ -57,6 +60,10 @@ def unless_borrowed(
             if harness.passes_like(runner, tree, known["fixed"]):
                 return _borrowed(outcome, function.replace(":", "."))
     return outcome
+
+
+def _words(tree: Tree) -> set[str]:
+    return set(re.findall(r"\w+", tree.source))
 
 
 def _is_own(runner: Runner, package: str, harness: Harness, solution: Tree, entry: str) -> bool:

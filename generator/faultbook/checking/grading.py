@@ -64,7 +64,7 @@ class Rubric:
     def run(self, bench: Workbench, tree: Tree, hash_seed: int = 0) -> Outcome:
         runner = bench.runner_for(self.harness)
         outcome = self.harness.run(runner, tree, hash_seed, self.known.get("fixed"))
-        if self.takes_patches or "fixed" not in self.known or not outcome.passed:
+        if self.takes_patches or not self.known or not outcome.passed:
             return outcome
         return unless_borrowed(runner, self.harness, self.known, self.entry, tree, outcome)
 

@@ -63,6 +63,7 @@ def _instance(bench: Workbench, examined: CheckedRecord, rubric: Rubric) -> dict
     passing = [seen.check for seen in own if seen.passed]
     if isinstance(harness, PatchHarness):
         passing += [name for batch in harness.batches for name in batch]
+    passing = [name for name in passing if examined.secrets.mask_name(name) == name]
 
     checkout = bench.checkout(history.repository.name)
     base = checkout.without_generated(history.original)
@@ -92,9 +93,11 @@ def _refuse_secrets(
     bench: Workbench, rubric: Rubric, exported: GitTree, instance: dict[str, str], secrets: Secrets
 ) -> None:
     """Refuse an instance that would hold a secret, or that cannot do without a secret file."""
-    for field in ("patch", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS"):
+    for field in ("patch", "test_patch"):
         if secrets.mask_source(instance[field]) != instance[field]:
             raise UngradableError(f"its `{field}` would hold a credential")
+    if any(secrets.mask_name(name) != name for name in json.loads(instance["FAIL_TO_PASS"])):
+        raise UngradableError("the name of a test that shows its bug holds a secret")
     if not rubric.run(bench, exported).passed:
         raise UngradableError("its tests need a change to a secret file, which is not exported")
 

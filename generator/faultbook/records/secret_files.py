@@ -31,9 +31,11 @@ _PRIVATE_KEY = re.compile(
 _KEY_LINE = re.compile(r"(?<!\\)[A-Za-z0-9+/=]{16,}")
 _ARMOURED = re.compile(r"-----BEGIN .*?-----END [^\n\\\"']*", re.DOTALL)
 _SETTING = re.compile(
-    r"""(?<![\w.-])([\w.-]++)["']?[ \t]*+(?:=|:(?!//)|(?<=password)[ \t])[ \t]*+"""
+    r"""(?<![\w.-])([\w.-]++)["']?[ \t]*+(?:=|:(?!//))[ \t]*+"""
     r"""(?:"((?:\\.|[^"\\])*+)"|'([^']*+)'|([^\s{\[].*))"""
 )
+# As in .netrc and .pgpass.
+_PASSWORD_FIELD = re.compile(r"(?m)^(?!#)(?:.*\bpassword +|(?:[^\s:=]+:){4})([^\s=:]\S*)")
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,9}")
 _NO_SECRET = re.compile(r"(?i)true|false|none|null|yes|off|\$\{?\w+\}?")
 _SHORTEST_VALUE, _SHORTEST_CREDENTIAL = 6, 3  # shorter ones stand everywhere by chance
@@ -93,6 +95,11 @@ class Secrets:
             spans += [span for span in _places(value, text) if _stands_alone(text, *span)]
         return redact(text, spans) if spans else text
 
+    def mask_name(self, check: str) -> str:
+        """Mask a check's name. Only a test's parameters come from the run."""
+        function, bracket, parameters = check.partition("[")
+        return function + bracket + self.mask_output(parameters)
+
     def _certain(self, text: str) -> list[Span]:
         whole = (span for value in self.credentials for span in _places(value, text))
         return [*whole, *self._in_urls(text), *_key_lines(text)]
@@ -136,8 +143,7 @@ def _settings(text: str) -> Iterator[tuple[str, str]]:
         name, bare = setting[1], setting[4]
         value = re.sub(r"\s+#.*|,?\s*$", "", bare) if bare else setting[2] or setting[3] or ""
         yield from ((name, line.strip()) for line in value.split("\n"))
-        if bare and bare.count(":") == 3 and "/" not in bare:  # the fields of .pgpass
-            yield "", bare.rpartition(":")[2]
+    yield from (("", password) for password in _PASSWORD_FIELD.findall(text))
     for line in _SETTING.sub("\n", text).split("\n"):
         if len(words := line.strip(" \t-,\"'").split()) == 1 and len(words[0]) >= _PIECE:
             yield from [("", words[0])] * (not re.search(r"^[#\[]|:$|://", words[0]))

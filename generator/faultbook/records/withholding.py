@@ -55,14 +55,16 @@ def publishable(loaded: Loaded, secrets: Secrets) -> Loaded:
         raw["files"] = {name: content for name, content in files.items() if name not in withheld}
     if isinstance(record, Case) and record.repo:
         raw["title"] = without_addresses(raw["title"])  # it was a commit's subject
+        if record.tests:  # without its parameters, a test can still be found
+            raw["tests"] = [_public_test(test, secrets) for test in record.tests]
         raw["implementations"] = versions = dict(raw["implementations"])
         for role, patch in record.patches.items():
             versions[role] = versions[role] | {"patch": _public_patch(patch, secrets, withheld)}
     if isinstance(record, Submission):
         if _patches_of(record):
             raw["source"] = _public_patch(record.source, secrets, withheld)
-        if not record.stands_alone and "checks" in raw:  # a test's name has its parameters
-            raw["checks"] = map_text(raw["checks"], secrets.mask_source)
+        if not record.stands_alone and "checks" in raw:
+            raw["checks"] = [c for c in raw["checks"] if map_text(c, secrets.mask_name) == c]
     if "verification" in raw and (secrets.values or secrets.credentials or raw.get("repo")):
         raw["verification"] = map_text(raw["verification"], secrets.mask_output)
     if raw == loaded.raw:
@@ -109,6 +111,10 @@ def _patches_of(record: Record) -> list[str]:
         return list(record.patches.values())
     is_patch = record.case and not record.stands_alone and parts_of(in_plain_form(record.source))[1]
     return [record.source] if is_patch else []
+
+
+def _public_test(node_id: str, secrets: Secrets) -> str:
+    return node_id if secrets.mask_name(node_id) == node_id else node_id.partition("[")[0]
 
 
 def _public_patch(patch: str, secrets: Secrets, withheld: list[str]) -> str:

@@ -60,7 +60,7 @@ def writing(paths: Iterable[Path]) -> Iterator[Drafts]:
 
     Read within the block whatever the new content depends on, or another's change may be lost.
     """
-    real = [path.resolve() for path in paths]
+    real = [_resolved(path) for path in paths]
     with _turn_to_write(real) as homes:
         drafts = Drafts()
         try:
@@ -112,6 +112,11 @@ def _turn_to_write(paths: list[Path]) -> Iterator[list[Path]]:
             if set(homes) == set(map(_home_of, paths)):  # or the last writer made a nearer folder
                 yield homes
                 return
+
+
+def _resolved(path: Path) -> Path:
+    _home_of(path)  # any complaint spells it as the user did
+    return path.resolve()
 
 
 def _home_of(path: Path) -> Path:

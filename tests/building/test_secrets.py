@@ -1,0 +1,149 @@
+"""No secret of a repository, a case folder or the builder reaches a site or an export."""
+
+import gzip
+import html
+import json
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from faultbook.site.search import documents
+from tests.commands.invoking import invoke, records
+from tests.helpers import FIXED, Casebook, json_case
+from tests.repositories.making import Repo
+
+MESSAGE = """Mend the port, for hush1@corp.example
+
+Seen at https://ci:hush2hush@ci.example/job?token=hush3 with hush4-Old-Key.
+
+Reported-by: Reporter <hush5@corp.example>
+"""
+CONF = """
+def load():
+    env = dict(line.split("=", 1) for line in open(".env").read().split())
+    print(env)
+    return env | {{"PORT": {}(env["PORT"])}}
+"""
+TEST = """
+import conf, pytest
+
+def test_port():
+    assert conf.load()["PORT"] == 80
+
+@pytest.mark.parametrize("value", conf.load().values())
+def test_each(value):
+    assert conf.load() == conf.load() | {"PORT": 80}
+"""
+ENV = "API_KEY={}\nDB=postgres://me:hush6hush@db/shop\nHOST=hush7.internal\nPORT=80\n"
+READER = (
+    "def solve(age):\n    print(open('.env').read())\n    assert age != 18, open('.env').read()"
+)
+
+
+def text_in(folder):
+    """Every file, and each page also without the markup that could split a word."""
+    found = {}
+    for path in (p for p in folder.rglob("*") if p.is_file() and "assets" not in p.parts):
+        data = path.read_bytes()
+        text = (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode(errors="replace")
+        found[path.relative_to(folder).as_posix()] = text + html.unescape(re.sub("<.*?>", "", text))
+    return found
+
+
+def leaks(folder):
+    found = {name: set(re.findall(r"hush\d", text)) for name, text in text_in(folder).items()}
+    return {name: words for name, words in found.items() if words}
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    repo = Repo(tmp_path_factory.mktemp("shop"))
+    start = {"conf.py": CONF.format("str"), ".env": ENV.format("hush4-Old-Key")}
+    broken = repo.commit("Start, by hush8@corp.example", start | {"a.ini": "k = hush4-Old-Key\n"})
+    changes = {"conf.py": CONF.format("int"), "tests/test_conf.py": TEST, "a.ini": "k =\n"}
+    changes |= {"deploy/server.key": "hush9-key-material\n", "r.txt": "-i https://hush0x@pypi/\n"}
+    fixed = repo.commit(MESSAGE, changes | {".env": ENV.format("hush4-Old-Key") + "B=hush10hush\n"})
+
+    book = Casebook(tmp_path_factory.mktemp("book"))
+    shop = {"path": str(repo.root), "files": {"gen/.env": "TOKEN=hush11hush"}}
+    book.configure({"repo_url": "https://ci:hush12@host/shop"}, repos={"shop": shop})
+    assert invoke(book, "capture", "HEAD", "--id", "commit").code == 0
+    case = {"title": MESSAGE.partition("\n")[0], "repo": "shop"}  # as it was once captured
+    case |= {"tests": ["tests/test_conf.py::test_port"], "links": ["https://t/1?key=hush13"]}
+    case |= {"versions": {"broken": broken, "fixed": "fixed.patch"}}
+    book.write("records/patch/case.yml", json.dumps(case))
+    patch = repo.git("format-patch", "--stdout", f"{broken}..{fixed}") + "\n"
+    book.write("records/patch/fixed.patch", patch)
+    book.write("mine.patch", patch)
+    assert invoke(book, "grade", "commit", "mine.patch", "--save", "--public").code == 0
+    helpers = {".env": "PIN=hush14", "live.pem": "hush15-key-material", "attempt.py": None}
+    fix = f"open('.env')\n{FIXED}"
+    book.add_folder(include=[".env"], files=helpers | {"broken.py": READER, "fixed.py": fix})
+    assert (
+        invoke(book, "grade", "AGE-2", book.write("a.py", READER), "--save", "--public").code == 1
+    )
+    book.build("--strict")
+    return SimpleNamespace(book=book, repo=repo)
+
+
+def test_the_site_holds_no_secret_and_still_shows_the_bug(shop):
+    assert leaks(shop.book.site) == {}
+    page = text_in(shop.book.site)["cases/commit/index.html"]
+    assert "assert '80' == 80" in page and "Such a file holds secrets" in page
+    assert "Mend the port, for REDACTED" in page and "'HOST': 'REDACTED'" in page
+
+
+def test_what_is_searched_holds_no_secret(shop, monkeypatch):
+    searched, make = [], documents.Document
+    monkeypatch.setattr(documents, "Document", lambda **f: searched.append(f) or make(**f))
+    assert invoke(shop.book, "build", "--no-cache").code == 0
+    assert "ci.example" in repr(searched) and "hush" not in repr(searched)
+
+
+def test_the_reports_hold_no_secret(shop):
+    assert "hush" not in invoke(shop.book, "check", "--format", "json").out
+
+
+@pytest.mark.parametrize("file_format", ["records", "swebench"])
+def test_an_export_holds_no_secret_and_names_what_it_leaves_out(shop, tmp_path, file_format):
+    done = invoke(shop.book, "export", tmp_path, "--format", file_format)
+    assert (done.code, leaks(tmp_path), "Left out" in done.err) == (1, {}, True)
+
+
+def test_a_download_that_lacks_a_secret_file_is_not_refuted_by_that(shop):
+    [download] = records(shop.book, "check", "site/cases/age-2/record.json").values()
+    assert download["status"] == "error"
+    assert "without the secrets in `.env`, `live.pem`" in download["problems"][0]
+
+
+def test_a_page_lists_only_the_packages_that_its_runs_imported(shop):
+    download = json.loads((shop.book.site / "cases/commit/record.json").read_bytes())
+    names = {name.partition("==")[0] for name in download["resolved_environment"]["packages"]}
+    assert {"pytest", "pluggy"} <= names and names.isdisjoint({"mkdocs", "faultbook", "click"})
+
+
+def test_an_uncommitted_change_is_captured_without_its_secret_files(book, tmp_path):
+    repo = Repo(tmp_path / "shop")
+    repo.commit(files={"conf.py": CONF.format("str"), ".env": ENV.format("old")})
+    repo.write({"conf.py": CONF.format("int"), ".env": ENV.format("hush4-New-Key")})
+    repo.write({"tests/test_conf.py": TEST.partition("@pytest")[0]})
+    repo.git("add", "--all")
+    book.configure(repos={"shop": {"path": str(repo.root)}})
+    assert (invoke(book, "capture").code, leaks(book.records)) == (0, {})
+
+
+def test_a_secret_file_in_paths_is_masked_too(book):
+    book.write("lib/.env", "TOKEN=hush1hush")
+    book.write("lib/conf.py", "TEXT = open(__file__[:-7] + '.env').read()")
+    book.configure(paths=["lib"])
+    book.add_folder(files={"broken.py": "import conf\ndef solve(age): return conf.TEXT"})
+    [seen, *_] = records(book)["AGE-2"]["runs"]["broken"]["observations"]
+    assert seen["actual"] == "TOKEN=REDACTED"
+
+
+def test_a_url_that_is_a_records_own_data_is_published_as_written(book):
+    url = "ftp://anna:s3cr3t@host/"
+    book.add(record := json_case(fixtures=[(url, 18, True), ("b", 17, False)], abstract=url))
+    assert invoke(book, "export", "data").code == 0
+    assert json.loads((book.root / "data/cases.jsonl").read_bytes()) == record
