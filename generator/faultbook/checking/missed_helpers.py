@@ -55,7 +55,7 @@ def missed_helpers(
     return [
         Problem(
             f"{role} runs differently beside {listed}, which was passed over as clutter. "
-            "List it under `include:` in case.yml, which publishes it, or remove it."
+            "List it under `include:` in case.yml, or remove it."
         )
     ]
 
