@@ -8,6 +8,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from unidiff import PatchSet
 
 from tests.commands.invoking import invoke, records, report
 from tests.commands.test_grade_samples import write_samples
@@ -45,6 +46,7 @@ FIX = {
     "tests/data/sample.py": "not Python!",
     "tests/data/logo.bin": b"\0\xff",
     "tests/data/empty": "",
+    "tests/data/é b.csv": "1",
     "tests/gone.cfg": None,
 }
 ANSWERS = {
@@ -102,6 +104,8 @@ def test_an_instance_is_resolved_by_the_rules_of_swebench(shop, tmp_path):
     clone.git("checkout", instance["base_commit"])
     for key in ("patch", "test_patch"):
         clone.git("apply", stdin=instance[key].encode())
+    reset = {file.source_file for file in PatchSet(instance["test_patch"])}  # as the harness does
+    assert {"a/tests/test_api.py", "a/tests/gone.cfg"} <= reset
     files = re.findall(r"diff --git a/.* b/(.*)", instance["test_patch"])
     said = subprocess.run(
         [sys.executable, "-B", "-m", "pytest", "-rA", *files],

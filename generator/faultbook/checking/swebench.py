@@ -120,10 +120,15 @@ def _test_patch(checkout: Checkout, base: GitTree, tested: GitTree, test_files: 
 
 
 def _not_to_be_run(part: Part) -> Part:
-    """Put the names in quotes, which git reads and the harness's pattern does not."""
-    old, new = (quoted(f"{side}/{part.paths[1]}") for side in "ab")
+    """Put the new name in quotes, which git reads and the harness's pattern does not.
+
+    The harness resets each file whose old name has none, by a command that a space would break.
+    """
+    old, new = f"a/{part.paths[1]}", quoted(f"b/{part.paths[1]}")
+    old = old if re.fullmatch(r"[\w./+-]+", old, re.ASCII) else quoted(old)
     header = re.sub(r"\Adiff --git .*", lambda _: f"diff --git {old} {new}", part.header)
-    return Part(header, part.body)
+    header = re.sub(r"(?m)^--- (?!/dev/null).*", lambda _: f"--- {old}", header)
+    return Part(re.sub(r"(?m)^\+\+\+ (?!/dev/null).*", lambda _: f"+++ {new}", header), part.body)
 
 
 def _problem_statement(case: Case, history: History, evidence: Evidence) -> str:
