@@ -16,6 +16,9 @@ RANDOM = "q7Zk2PfX9mWb4TnL8vRc"
         "https://host/a.whl?private_token=hush",
         "https://host/a?page=2&X-Amz-Signature=hush",
         "https://host/a;jsessionid=hush",
+        "with url: /v1/charge?api_key=hush",
+        "https://host/v3/0123456789ab0123456789ab01234567",
+        "a bare sk_live_0123456789ab",
         "https://host/#access_token=hush",
         f"https://host/?q={RANDOM}",
         f"https://host/?{RANDOM}",
@@ -41,6 +44,9 @@ def test_a_credential_goes_wherever_it_stands(url):
         "https://bugs.example/show_bug.cgi?id=12345&author=me&keywords=crash",
         "https://discuss.example/t/pep-723-inline-script-metadata/31151",
         "https://host:8080/pkg@v1.2/HowToWriteUnitTests2024",
+        "https://host/rates?country_code=UK&sort_key=name&max_tokens=1000&key=colour&code=404",
+        "https://github.com/acme/auth/commit/3f2a9c1e5b7d4a608f1c2e3d4b5a69788796a5b4",
+        f"https://docs.example/document/d/{RANDOM}/edit",
         "ssh://git@host/acme/shop.git",
         "http://user:password@localhost/?token={token}",
         "https://me:${PASSWORD}@host/",
@@ -57,7 +63,8 @@ def test_a_sites_own_address_still_leads_there():
 
 def test_addresses_go_and_other_uses_of_the_sign_stay():
     gone = "a.b+c@corp.example 1+bot[bot]@users.noreply.example <root@box>"
-    gone += " é@例え.example a%40b.example"
+    gone += " é@例え.example a%40b.example _c@d.example_ e@f.example--thanks"
     assert "example" not in without_addresses(gone) and "root" not in without_addresses(gone)
     kept = "Thanks @someone: use `@pytest.mark.slow`, checkout@v4.1.2, pkg@1.2.3 and a @ b.T"
+    kept += " in logo@2x.png"
     assert without_addresses(kept) == kept

@@ -82,17 +82,18 @@ def build(session: Session, site: Site) -> BuildReport:
         records = stages.publish_records(session, site, plan, "submission", known.records, store)
         for heading, built in records:
             if built.stamp:
-                plan.add_submission(heading, built.marks)
+                plan.add_submission(built.shown(heading), built.marks)
         records += stages.publish_records(session, site, plan, "case", known.records, store)
         published = in_id_order(
-            [Published(h, b.status, b.day, b.marks) for h, b in records if b.stamp]
+            [Published(b.shown(h), b.status, b.day, b.marks) for h, b in records if b.stamp]
         )
         keys = {heading.key: built.document for heading, built in records if built.stamp}
         index = stages.write_search(site, published, keys, store, known.index, version)
         documents = store.save(without=set(known.index.keys).difference(index.keys))
 
     sizes = {urls.record_url(heading): built.stamp[0] for heading, built in records if built.stamp}
-    aliases = plan.aliases
+    masked = {h.key: built.shown(h) for h, built in records if built.masked_title}
+    aliases = {alias: masked.get(h.key, h) for alias, h in plan.aliases.items()}
     lists = stages.write_pages(site, list_pages(site.theme, published), known.pages)
     pages = lists | stages.write_pages(
         site, redirects(site.theme, site.folder, aliases), known.pages

@@ -153,7 +153,7 @@ def _options(written: _Written, root: Path) -> Options:
 
 def _encoding(name: str) -> str:
     try:
-        b"a".decode(name, "replace")
+        b"\xe9".decode(name, "replace")
     except (LookupError, ValueError) as error:
         message = f"`{name}` is not an encoding that Python knows, as `cp1252` is"
         raise RecordError(message, field=("encoding",)) from error

@@ -86,6 +86,7 @@ def add_private_cases(book):
     book.add_folder("HUSH-2", visibility="private", hush_key=1)
     book.add_folder("HUSH-3", case="visibility: private\ntitle: [hush")
     book.add({"kind": "submission", "id": "hush-4", "case": "HUSH-1", "source": FIXED})
+    book.add({"kind": "submission", "id": "hush-7", "case": "HUSH-1"})
 
 
 def test_a_preview_says_only_that_a_case_is_private(book):
@@ -94,7 +95,7 @@ def test_a_preview_says_only_that_a_case_is_private(book):
     built = [(x.heading, BuiltRecord("", "error", messages=("hush",))) for x in catalog.listings]
     theme = SimpleNamespace(page=lambda template, url, title, description, **facts: facts)
     facts = [page.render() for page in placeholder_pages(theme, catalog, built, ())]
-    assert [set(each) for each in facts] == [{"kind", "is_private"}] * 4
+    assert [set(each) for each in facts] == [{"kind", "is_private"}] * 5
 
 
 def test_a_job_summary_says_only_that_a_case_is_private(book, monkeypatch):
@@ -107,7 +108,7 @@ def test_a_job_summary_says_only_that_a_case_is_private(book, monkeypatch):
     book.add_folder("HUSH-6", visibility="private", title="hush title")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary := book.root.parent / "summary"))
     done = invoke(book, "check", "--format", "github", "--base", "HEAD")
-    assert (done.code, done.out.count("::error title=A private")) == (1, 4)
+    assert (done.code, done.out.count("::error title=A private")) == (1, 5)
     assert "a private case" in summary.read_text()
     assert "hush" not in (done.out + summary.read_text()).lower()
 
@@ -116,11 +117,17 @@ def test_an_export_takes_a_case_that_became_private_out_of_older_files(book):
     book.add(json_case("A"))
     book.add(json_case("OLD"))
     invoke(book, "export", "data")
-    own = json.dumps(json_case("OLD", visibility="private")) + '\n{"id": "OLD"}\nnotes'
+    own = json.dumps(json_case("OLD")) + '\n{"id":"OLD"}\nnotes'
     book.write("data/mine.jsonl", own)
-    book.write("data/instances.jsonl", '{"instance_id": "OLD", "test_patch": ""}\n')
+    book.write("data/instances.jsonl", '{"instance_id":"OLD","test_patch":""}\n')
     book.add(json_case("NEW", aliases=["OLD"], visibility="private"), "OLD.json")
     assert invoke(book, "export", "data", "--split", "all=1").code == 0
     left = {path.name: path.read_text() for path in (book.root / "data").iterdir()}
     assert json.loads(left["cases.jsonl"])["id"] == json.loads(left["all.jsonl"])["id"] == "A"
     assert (left["instances.jsonl"], left["mine.jsonl"]) == ("", own)
+
+
+def test_an_export_never_replaces_the_records(book):
+    path = book.write("data/cases.jsonl", line := json.dumps(json_case(visibility="private")))
+    book.configure(records="data/cases.jsonl")
+    assert (invoke(book, "export", "data").code, path.read_text()) == (2, line)

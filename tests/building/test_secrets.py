@@ -90,7 +90,7 @@ def shop(tmp_path_factory):
 def test_the_site_holds_no_secret_and_still_shows_the_bug(shop):
     assert leaks(shop.book.site) == {}
     page = text_in(shop.book.site)["cases/commit/index.html"]
-    assert "assert '80' == 80" in page and "Such a file holds secrets" in page
+    assert "assert '80' == 80" in page and "This change holds secrets" in page
     assert "Mend the port, for REDACTED" in page and "'HOST': 'REDACTED'" in page
 
 
@@ -141,9 +141,45 @@ def test_a_secret_file_in_paths_is_masked_too(book):
     [seen, *_] = records(book)["AGE-2"]["runs"]["broken"]["observations"]
     assert seen["actual"] == "TOKEN=REDACTED"
 
+    fixtures = "[('a', __import__('conf').TEXT, True)]"  # the page shows the traced input
+    code = {"broken": "def solve(x): return False", "fixed": "def solve(x): return True"}
+    book.add(json_case(attempt=None, fixtures=fixtures, **code))
+    book.configure(paths=["lib"], playground="https://cdn.example/")
+    invoke(book, "grade", "AGE-1", book.write("a.py", code["broken"]), "--save", "--public")
+    assert (invoke(book, "build").code, leaks(book.site)) == (0, {})
+    assert "TOKEN=REDACTED" in book.page("cases/age-1")
+
 
 def test_a_url_that_is_a_records_own_data_is_published_as_written(book):
     url = "ftp://anna:s3cr3t@host/"
     book.add(record := json_case(fixtures=[(url, 18, True), ("b", 17, False)], abstract=url))
     assert invoke(book, "export", "data").code == 0
     assert json.loads((book.root / "data/cases.jsonl").read_bytes()) == record
+
+
+def test_a_key_that_moved_to_an_ignored_file_is_masked_in_the_diff_and_the_title(book, tmp_path):
+    repo = Repo(tmp_path / "shop")
+    start = {"pay.py": "KEY = 'hush1-Key'", ".gitignore": ".env", "a.env": "PASSWORD=hush2\n"}
+    repo.commit(files=start)
+    fix = {
+        "pay.py": "KEY = None",
+        "tests/test_pay.py": "import pay\ndef test(): assert not pay.KEY",
+    }
+    repo.commit(files=fix | {".env": "KEY=hush1-Key", "a.env": None, "a.txt": start["a.env"]})
+    book.configure(repos={"shop": {"path": str(repo.root)}})
+    assert invoke(book, "capture", "HEAD", "--id", "A").code == 0
+    case = book.records / "A/case.yml"
+    case.write_text(case.read_text().replace("title: Change", "aliases: [B]\ntitle: hush1-Key"))
+    assert (invoke(book, "build", "--strict").code, leaks(book.site)) == (0, {})
+
+
+def test_no_patch_is_published_while_its_repositorys_secrets_cannot_be_read(book):
+    case = {"title": "T", "repo": "shop", "tests": ["test_a.py"]}
+    case["versions"] = {"broken": "a" * 40, "fixed": "fixed.patch"}
+    book.write("records/A/case.yml", json.dumps(case))
+    patch = "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-hush1\n+hush2\n"
+    book.write("records/A/fixed.patch", patch)
+    book.add({"kind": "submission", "id": "s", "case": "A", "source": patch, "withdrawn": "Old"})
+    book.configure(repos={"shop": {"path": "absent"}})
+    assert (invoke(book, "build").code, leaks(book.site)) == (0, {})
+    assert (book.site / "submissions/s/record.json").is_file()

@@ -11,7 +11,8 @@ from tests.repositories.making import Repo
 def crowded(book):
     book.add_folder("group/AGE-2")
     Repo(book.root.parent / "shop").commit(files={"src/a.py": "1"})
-    Repo(book.root.parent / "other").commit(files={"a.py": "1"})
+    Repo(book.root.parent / "other").commit(files={"404.html": "", "sitemap.xml": ""})
+    Repo(book.root.parent / "web/cases/clone")
     Repo(book.root.parent / "work/clone").write({"wip.py": "1"})
     book.write("notes/index.html", "mine")
     book.write("hidden/.env", "A=1")
@@ -34,6 +35,7 @@ SOURCES = [
     "../shop/src",
     "../other",
     "../work",
+    "../web",
 ]
 
 

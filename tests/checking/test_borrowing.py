@@ -11,6 +11,8 @@ BORROWING = {
     "renamed": "from door import is_adult as solve",
     "wrapped": "def solve(age):\n    import door\n    return bool(door.is_adult(age))",
     "hidden": "solve = getattr(__import__('do' + 'or'), 'is_' + 'adult')",
+    "in a thread": "import concurrent.futures as f, door\n"
+    "def solve(age): return f.ThreadPoolExecutor().submit(door.is_adult, age).result()",
     "from a helper": "from reference import solve",
 }
 HONEST = {
@@ -49,3 +51,12 @@ def test_an_installed_package_counts_if_the_fix_is_its_function(book):
 
     book.write("records/AGE-2/fixed.py", own)  # now that package is a library like any other
     assert invoke(book, "grade", "AGE-2", "class").code == 0
+
+
+def test_what_the_fix_only_hands_over_to_is_the_code_under_test(book):
+    book.write("lib/door.py", "class Guest(int):\n    def may_enter(self): return self >= 18")
+    book.configure(paths=["lib"])
+    fixed = "from door import Guest\ndef solve(age): return Guest(age).may_enter()"
+    book.add_folder(files={"fixed.py": fixed})
+    found = grades(book, {"same": fixed, "own": fixed.replace(".may_enter()", " >= 18")})
+    assert (found["same"]["status"], found["own"]["status"]) == ("failed", "passed")

@@ -35,10 +35,17 @@ START = {
         def test_network(): socket.socket().close(); assert False
         @pytest.mark.parametrize("name", [uuid.uuid4().hex])
         def test_new_id_each_time(name): pass
+        @pytest.mark.xfail
+        def test_may_fail(): pass
+        @pytest.mark.parametrize("name", ["a  b"])
+        def test_lost_in_the_log(name): pass
     """,
     "tests/pay_test.py": "def test_mean(): assert eval('__import__(\"sh\" \"op\").me' 'an([2])')",
-    "tests/test_far.py": "from shop import one\ndef test_one(): assert one() == 1",
+    "tests/test_far.py": "def test_nothing(): pass",
     "tests/gone.cfg": "old",
+    "tests/conftest.py": "import pytest, shop\n@pytest.fixture\ndef api(): return shop.pay",
+    "tests/test_by_fixture.py": "def test_it(api): assert api",
+    "tests/test_names.py": "def test_old(): pass",
 }
 FIX = {
     "shop/pay.py": FIXED,
@@ -48,6 +55,8 @@ FIX = {
     "tests/data/empty": "",
     "tests/data/é b.csv": "1",
     "tests/gone.cfg": None,
+    "tests/test_names.py": "from shop.other import TWO\ndef test_old(): pass",
+    "shop/other.py": "def one(): return 1\nTWO = 2",
 }
 ANSWERS = {
     "right": FIXED,
@@ -62,7 +71,7 @@ def shop(tmp_path_factory):
     repo, book = Repo(tmp_path_factory.mktemp("shop")), Casebook(tmp_path_factory.mktemp("book"))
     repo.commit("Start", START)
     for name, code in ANSWERS.items():
-        repo.write({"shop/pay.py": code})
+        repo.write({"shop/pay.py": code, "shop/other.py": FIX["shop/other.py"]})
         repo.git("diff", f"--output={book.write(f'class/{name}.patch', '')}")
     repo.commit("Drop the abs() call", FIX)
     generated = {"shop-1.dist-info/METADATA": "Name: shop"}
@@ -93,6 +102,8 @@ def test_the_export_lists_them_and_tells_the_failure_in_place_of_the_fix(shop):
     assert json.loads(shop.instance["PASS_TO_PASS"]) == [
         "tests/pay_test.py::test_mean",
         "tests/test_api.py::test_count",
+        "tests/test_by_fixture.py::test_it",
+        "tests/test_names.py::test_old",
         "tests/test_sums.py::test_total",
     ]
     statement = shop.instance["problem_statement"]

@@ -93,6 +93,14 @@ MAIN = "def solve(n):\n    return part(math.floor(n))\n"
         ["import math\nTWO = 2\ndef part(n): return 0\ndef solve(n): return 0", HELPER, MAIN],
         [f"import math\nTWO = 2\n{HELPER}assert solve(1) == 9\nprint(part(int(input())))", MAIN],
         [MAIN, f"import math\nTWO = 2\n{HELPER}", "solve(3)\nlist = None"],
+        [f"import math\nTWO = 2\n{HELPER}{MAIN}", "from solution import solve", "solve: [1.5]"],
+        [f"import math\nTWO = 2\ndef part(n): return 0\n{MAIN}", HELPER],
+        [f"import math\nTWO = 2\n{MAIN}", f"{HELPER}found = solve(1)\ntotal = found + 1"],
+        [
+            "from math import *",
+            "def round(n): return n / 2",
+            "def solve(n): return round(floor(n))",
+        ],
     ],
 )
 def test_an_answer_may_span_several_fences(blocks):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from faultbook.records.decoding import decode_text
+from faultbook.records.decoding import decode_source, decode_text
 from faultbook.records.problems import RecordError
 from tests.commands.invoking import invoke, report
 from tests.helpers import CHECKS, FIXED, STORY, json_case
@@ -103,3 +103,8 @@ def test_a_command_reads_long_integers_and_restores_the_limit(book, jobs):
         book.write(f"records/{id}.json", text.replace('"LONG"', "7" * 10_000))
     assert "4 verified" in invoke(book, "check", "--jobs", jobs).out
     assert sys.get_int_max_str_digits() == before
+
+
+@pytest.mark.parametrize("codec", ["undefined", "idna", "rot13", "nonsense"])
+def test_a_declaration_that_names_no_text_encoding_is_passed_over(codec):
+    assert decode_source(f"# coding: {codec}\né".encode()).endswith("é")

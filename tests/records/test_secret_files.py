@@ -1,6 +1,7 @@
 import pytest
 
-from faultbook.records.secret_files import Secrets, is_secret_file
+from faultbook.records.secret_files import is_secret_file
+from faultbook.records.secrets import Secrets
 
 KEY = "\n".join(f"{n}MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cK" for n in "ab")
 PEM = f"-----BEGIN PRIVATE KEY-----\n{KEY}\n-----END PRIVATE KEY-----\n"
@@ -9,6 +10,7 @@ PEM = f"-----BEGIN PRIVATE KEY-----\n{KEY}\n-----END PRIVATE KEY-----\n"
 def test_which_files_hold_secrets():
     secret = ".env a/.env.local prod.env .envrc .envs/live/django .netrc .pypirc certs/server.key"
     secret += " id_ed25519 a.PEM secrets.yml config/db-credentials.json .aws/config live.tfvars"
+    secret += " secrets/db_password.txt"
     plain = ".env.example secrets.py env.py id_rsa.pub docs/secrets.md keys.json environment.yml"
     assert [name for name in f"{secret} {plain}".split() if is_secret_file(name)] == secret.split()
 
@@ -24,6 +26,10 @@ def test_which_files_hold_secrets():
         "URL=postgres://me:hush4hush@db/shop",
         "db:\n  password: hush4hush\n",
         '{"a":{"b":"hush4hush","c":1}}',
+        '{"port": 5432, "password": "hush4hush"}',
+        'api_keys = ["other-one", "hush4hush"]',
+        "db: {user: app, password: hush4hush}",
+        'CREDS={"id":7,"client_secret":"hush4hush"}',
         'A="one\nhush4hush"',
         "machine host login me password hush4hush",
         "db:5432:shop:me:hush4hush",
@@ -45,6 +51,7 @@ def test_a_value_is_found_in_any_usual_format(content, encoding):
         (r"b'Zq9\\\xc3\xa4&xW7-kLm2Pv'", "b'REDACTED'"),
         ("p=Zq9%5C%C3%A4%26xW7-kLm2Pv", "p=REDACTED"),
         ("Settings(pw='Zq9...m2Pv', port=80)", "Settings(pw='REDACTED...REDACTED', port=80)"),
+        ("Basic bWU6WnE5XMOkJnhXNy1rTG0yUHY=", "Basic bWU6REDACTEDUHY="),
         ("- W7-kLm2Pv", "- REDACTED"),
         ("debug=True, port='80', timeout=5", "debug=True, port='80', timeout=5"),
         (r"'\nstaging' in test_staging", r"'\nREDACTED' in test_staging"),
@@ -56,8 +63,8 @@ def test_a_value_is_masked_however_it_is_printed_and_short_ones_stay(printed, sh
 
 
 def test_code_loses_credentials_and_keeps_ordinary_words():
-    secrets = Secrets.in_file(b"PASSWORD=password\nSTAGE=staging\nTOKEN=hush4hush")
-    code = f"password = 'hush4hush' if staging else {PEM}"
+    secrets = Secrets.in_file(b"PASSWORD=password\nSTAGE=staging\nTOKEN=hush4hush\nKEY_NAME=if_any")
+    code = f"password = 'hush4hush' if staging else if_any,  {PEM}"
     assert secrets.mask_source(code) == code.replace("hush4hush", "REDACTED").replace(
         KEY, "REDACTED\nREDACTED"
     )

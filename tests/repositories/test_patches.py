@@ -98,6 +98,7 @@ def test_a_patch_that_does_not_apply_or_leads_out_is_refused(repo, open_checkout
 @pytest.mark.parametrize("folder", ["", "lib"])
 def test_a_patch_applies_whatever_the_settings_of_git(repo, open_checkout, settings, folder):
     before = {"a.py": f"\n{LINES}", "é b.py": b"\xe9\n1\n", "crlf": b"1\r\n", "was": LINES * 2}
+    repo.write({"a.py": "a namesake"})
     old = repo.commit(files={f"lib/{name}": text for name, text in before.items()})
     after = {"a.py": "\n" + LINES.replace("line 9\n", "line 9\nnew\n"), "é b.py": b"\xe9\n2\n"}
     after |= {"crlf": b"2\r\n", "was": None, "now/is": LINES * 2 + "1", "new/a b.py": "1"}
@@ -119,6 +120,9 @@ LOOSE = {
     "a binary file": "diff --git a/b b/b\nindex 1111111..2222222 100644\n"
     f"Binary files a/b and b/b differ\ndiff --git a/a.py b/a.py\n{HEADER}{HUNK}",
     "partly applied": HEADER + HUNK + "@@ -15,3 +15,3 @@\n line 14\n-old\n+line 15\n line 16\n",
+    "beside a link that leads out": creating("python", "/usr/bin/python3", mode="120000")
+    + f"diff --git a/a.py b/a.py\n{HEADER}{HUNK.replace('line 8', 'other')}",
+    "normal format": "Index: a/a.py\n10c10\n< line 9\n---\n> nine\n",
     "context format": "*** a/a.py\n--- b/a.py\n***************\n*** 10 ****\n! line 9\n"
     "--- 10 ----\n! nine\n",
 }
@@ -152,7 +156,7 @@ def test_a_loose_patch_runs_nothing_and_writes_nowhere_else(repo, open_checkout,
         f"{fuzzy}{HEADER}1a\nx\n.\n!touch {target}\n",
     ):
         with contextlib.suppress(PatchError):
-            assert list(checkout.answered(tree, patch).entries) == ["a.py"]
+            assert not checkout.answered(tree, patch).links
         assert not target.exists()
 
 

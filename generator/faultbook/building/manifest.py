@@ -38,6 +38,11 @@ class BuiltRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     document: str = ""  # the key of its search document, if it has a page
     case_links: tuple[str, ...] = ()  # the cases that its prose links to
     more_files: tuple[str, ...] = ()  # beside those that every page has
+    masked_title: str | None = None  # if its heading's held a secret
+
+    def shown(self, heading: Heading) -> Heading:
+        title = self.masked_title
+        return heading if title is None else msgspec.structs.replace(heading, title=title)
 
 
 class Manifest(msgspec.Struct):

@@ -60,7 +60,9 @@ class Plan:
             if self._is_public(heading) and heading.key not in self.owners:
                 self.owners[heading.key] = listing
                 if heading.family:
-                    self.families[heading.family].append(_without_digest(heading))
+                    # A commit's subject may hold a secret, which only its own worker would know.
+                    titled = msgspec.structs.replace(heading, title="") if heading.fix else heading
+                    self.families[heading.family].append(_without_digest(titled))
         for variants in self.families.values():
             variants.sort(key=_variant_order)
 

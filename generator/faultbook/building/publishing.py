@@ -1,9 +1,12 @@
 """A worker's part of a build: examining a record, writing its files, and finding its terms."""
 
+import json
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import structs
 
 from faultbook.building.documents import encode_document
 from faultbook.building.manifest import BuiltRecord
@@ -14,8 +17,9 @@ from faultbook.evidence.verdicts import saved_positions
 from faultbook.records.catalog import Heading, digest_of
 from faultbook.records.loading import Loaded
 from faultbook.records.model import Case, Submission
+from faultbook.records.secrets import Secrets
 from faultbook.records.submissions import sanitised, self_contained
-from faultbook.records.withholding import publishable, publishable_case
+from faultbook.records.withholding import map_text, publishable, publishable_case
 from faultbook.site import output, urls
 from faultbook.site.pages.records import Neighbours, case_files, submission_files
 from faultbook.site.pages.table import state
@@ -52,25 +56,27 @@ def publish(
     loaded, evidence = examined.loaded, examined.result.evidence
     # A record that changed since it was listed may have become private, or another record.
     is_as_listed = loaded is not None and digest_of(loaded.text) == order.heading.digest
-    stamp, document_key, document = None, "", b""
+    stamp, title, document_key, document = None, None, "", b""
     case_links: tuple[str, ...] = ()
     more_files: tuple[str, ...] = ()
     if loaded and is_as_listed and order.near is not None:
         url = urls.record_url(order.heading)
-        loaded = publishable(loaded, examined.secrets)
-        case = examined.case and publishable_case(examined.case, examined.secrets)
+        loaded = publishable(loaded, secrets := examined.secrets)
+        case = examined.case and publishable_case(examined.case, secrets)
         examined = replace(examined, loaded=loaded, case=case)
-        files = _files(theme, order.heading, order.near, loaded, examined, trial)
+        heading = structs.replace(order.heading, title=secrets.mask_source(order.heading.title))
+        title = heading.title if heading != order.heading else None
+        if trial and _holds_secrets(json.loads(trial)["checks"], secrets):
+            trial = None  # a program's inputs come from its run
+        files = _files(theme, heading, order.near, loaded, examined, trial)
         output.write(site_dir, {url + name: content for name, content in files.items()})
         for name in _OPTIONAL_FILES - files.keys():
             (site_dir / url / name).unlink(missing_ok=True)
         stamp = output.stamp(site_dir, url, files)
         more_files = tuple(name for name in files if name not in output.RECORD_FILES)
         history = examined.harness.history if examined.harness else None
-        searched = record_document(
-            order.heading, loaded.record, evidence, history, examined.secrets
-        )
-        indexed = index_document(searched, theme.language, order.heading)
+        searched = record_document(heading, loaded.record, evidence, history, secrets)
+        indexed = index_document(searched, theme.language, heading)
         document_key, document = encode_document(indexed, order.heading.digest)
         case_links = _case_links(loaded.text, files["index.html"])
     submitted = evidence.outcomes.get("submission")
@@ -88,6 +94,7 @@ def publish(
         document=document_key,
         more_files=more_files,
         case_links=case_links,
+        masked_title=title,
     )
     return built, document
 
@@ -131,4 +138,11 @@ def _download(
     positions = saved_positions(submission.checks, outcome)
     saved = {index: check.passed for index, check in zip(positions, submission.checks, strict=True)}
     checks = examined.rubric.portable_checks(outcome)
-    return self_contained(submission, examined.case, checks, [*map(saved.get, range(len(checks)))])
+    whole = self_contained(submission, examined.case, checks, [*map(saved.get, range(len(checks)))])
+    return sanitised(submission) if _holds_secrets(whole["checks"], examined.secrets) else whole
+
+
+def _holds_secrets(checks: Any, secrets: Secrets) -> bool:
+    return bool(secrets.values or secrets.credentials) and (
+        map_text(checks, secrets.mask_output) != checks
+    )

@@ -47,7 +47,7 @@ def refuse_sources(site_dir: Path, options: Options) -> None:
     if checkout := next(_checkouts_below(site), None):
         raise _refusal(site_dir, f"holds the repository {checkout}")
     # A built site may be committed, as on a branch for GitHub Pages.
-    is_built = (site / "404.html").is_file() and (site / "sitemap.xml").is_file()
+    is_built = any(site.glob("assets/javascripts/bundle.*.min.js"))  # by Material, even without us
     if not is_built and not _was_built(site) and _has_work_in_git(site):
         raise _refusal(site_dir, "holds files of a git repository")
 
@@ -61,7 +61,8 @@ def refuse_strange_files(site_dir: Path, docs_dir: Path) -> None:
         for name in _files_in(site_dir)
         if name not in listed
         and not (was_built and _OF_RECORDS.fullmatch(name))
-        and not (may_have_more and (_GENERATED.fullmatch(name) or (docs_dir / name).is_file()))
+        and not (was_built and (docs_dir / name).is_file())
+        and not (may_have_more and _GENERATED.fullmatch(name))
     ]
     if strange:
         files = count(len(strange), "file")
@@ -79,8 +80,10 @@ def taking_inventory(site_dir: Path) -> Iterator[None]:
 
 
 def _write_inventory(site_dir: Path, *, is_complete: bool) -> None:
-    names = sorted(name for name in _files_in(site_dir) if not _OF_RECORDS.fullmatch(name))
-    write_files({site_dir / _INVENTORY: json.dumps([names, is_complete]).encode()})
+    tops = [path for path in site_dir.glob("[!.]*") if f"{path.name}/" not in urls.SECTIONS]
+    names = [path.name for path in tops if not path.is_dir()]
+    names += [name for top in tops if top.is_dir() for name in _files_in(site_dir, f"{top.name}/")]
+    write_files({site_dir / _INVENTORY: json.dumps([sorted(names), is_complete]).encode()})
 
 
 def _read_inventory(site_dir: Path) -> tuple[set[str], bool]:
@@ -104,8 +107,11 @@ def _files_in(site_dir: Path, url: str = "") -> Iterator[str]:
 
 
 def _checkouts_below(site_dir: Path) -> Iterator[str]:
+    for section in filter(Path.is_dir, (site_dir / name for name in urls.SECTIONS)):
+        names = os.listdir(section)
+        yield from (f"{section.name}/{n}" for n in names if os.path.lexists(f"{section}/{n}/.git"))
     for parent, folders, files in os.walk(site_dir):
-        if parent == str(site_dir):  # hidden folders are not emptied, and ours are too large
+        if parent == str(site_dir):  # hidden folders stay, and ours are too large to walk
             folders[:] = [f for f in folders if f[0] != "." and f"{f}/" not in urls.SECTIONS]
         elif ".git" in (*folders, *files):
             yield os.path.relpath(parent, site_dir)

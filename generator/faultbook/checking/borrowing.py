@@ -1,7 +1,8 @@
 """Fail a solution that passes only because it imports the code under test.
 
 Nothing is judged by its `import` statements. It is run again, to see which functions of the case's
-own packages it calls. One of those is the code under test if it alone mends the broken version.
+own packages it calls. One of those is the code under test if it alone mends the broken version,
+or if the fix does nothing but call it.
 """
 
 import ast
@@ -24,6 +25,12 @@ from faultbook.execution.runner import Runner
 from faultbook.trees import Tree
 
 _MAX_FUNCTIONS = 50
+_NO_LOGIC = (
+    *(ast.Module, ast.Import, ast.ImportFrom, ast.alias, ast.FunctionDef, ast.arguments, ast.arg),
+    *(ast.Return, ast.Assign, ast.Expr, ast.Call, ast.keyword, ast.Starred, ast.Attribute),
+    *(ast.Name, ast.Constant, ast.expr_context),
+)
+_WATCHER = Path(watching.__file__).read_text("utf-8")
 # These two programs run in the place of a solution.
 _WATCHED = """exec({watcher!r}, _watcher := {{}})
 _watcher["load_watched"]({source!r}, globals(), {packages!r})
@@ -43,23 +50,43 @@ def unless_borrowed(
     outcome: Outcome,
 ) -> Outcome:
     """Give a passing outcome back, or else one that says whose answer it is."""
-    modules = (path for path in solution.files if path.endswith(".py"))
+    modules = (path for path in solution.files if path.endswith(".py") and path != solution.module)
     helpers = {path.partition("/")[0].removesuffix(".py") for path in modules}
     installed = runner.packages.libraries(outcome.imports - helpers)
-    # Under pytest, the log has no import from the tree. A helper of the fix's is there to be used.
-    unused = helpers & (outcome.imports | _words(solution)) - _words(harness.versions["fixed"])
-    unused -= {(solution.module or "").removesuffix(".py")}
-    if not installed and not unused:
-        return outcome
+    # Under pytest, the log has no import from the tree.
+    own = sorted(helpers and helpers & (outcome.imports | _words(solution)))
     entry = entry.partition(".")[0]
-    own = [p for p in installed if _is_own(runner, p, harness, solution, entry)] + sorted(unused)
+    own += [name for name in installed if _is_own(runner, name, harness, solution, entry)]
     if not own or ("broken" in known and known["broken"].passed):  # then anything would mend it
         return outcome
-    for function in _functions_used(runner, harness, solution, own, known["fixed"]):
-        for tree in _mended_by(function, harness, entry):
-            if harness.passes_like(runner, tree, known["fixed"]):
-                return _borrowed(outcome, function.replace(":", "."))
+
+    def functions_used(tree: Tree) -> list[str]:
+        source = _WATCHED.format(watcher=_WATCHER, source=tree.source, packages=own)
+        seen = harness.run_once(runner, harness.tree_of(source), 0, known["fixed"])
+        return list(dict.fromkeys(seen.functions))
+
+    used, fixed = functions_used(solution), harness.versions["fixed"]
+    if used and _only_delegates(fixed.source):
+        by_broken = functions_used(harness.versions["broken"]) if "broken" in known else []
+        for function in sorted({*used}.intersection(functions_used(fixed)).difference(by_broken)):
+            if re.split("[:.]", function)[-1] in _words(fixed):
+                return _borrowed(outcome, function)
+    for function in used[:_MAX_FUNCTIONS]:
+        trees = _mended_by(function, harness, entry)
+        if any(harness.passes_like(runner, tree, known["fixed"]) for tree in trees):
+            return _borrowed(outcome, function)
     return outcome
+
+
+def _only_delegates(source: str) -> bool:
+    """Tell whether a module has no logic of its own: only imports, and calls that it returns."""
+    module = parse(source)
+    return module is not None and all(isinstance(n, _NO_LOGIC) for n in ast.walk(module))
+
+
+def _only_imports(source: str) -> bool:
+    module, code = parse(source), (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+    return module is not None and not any(isinstance(node, code) for node in ast.walk(module))
 
 
 def _words(tree: Tree) -> set[str]:
@@ -75,8 +102,7 @@ def _is_own(runner: Runner, package: str, harness: Harness, solution: Tree, entr
     if any(distributions_by_import(folders).get(package, {}).values()):  # from this disk
         return True
     fixed = definitions_of(parse(harness.versions["fixed"].source))
-    theirs = definitions_of(parse(solution.source))
-    if not fixed or not theirs:  # one of them only imports
+    if _only_imports(harness.versions["fixed"].source) or _only_imports(solution.source):
         return True
     copied = [fixed[entry]] if entry in fixed else fixed.values()
     return any(_holds(root, definition) for root in roots for definition in copied)
@@ -96,18 +122,10 @@ def _holds(root: str, definition: ast.stmt) -> bool:
     return any(each and ast.dump(each) == ast.dump(definition) for each in found)
 
 
-def _functions_used(
-    runner: Runner, harness: Harness, solution: Tree, packages: list[str], fixed: Outcome
-) -> list[str]:
-    watcher = Path(watching.__file__).read_text("utf-8")
-    source = _WATCHED.format(watcher=watcher, source=solution.source, packages=packages)
-    outcome = harness.run_once(runner, harness.tree_of(source), 0, fixed)
-    return list(dict.fromkeys(outcome.functions))[:_MAX_FUNCTIONS]
-
-
 def _mended_by(function: str, harness: Harness, entry: str) -> Iterator[Tree]:
     """Make the broken version with this `module:name` in each place where it might belong."""
     module, _, name = function.partition(":")
+    name = name.partition(".")[0]  # a method comes with its class
     broken = harness.versions["broken"].source if "broken" in harness.versions else ""
     names = [*definitions_of(parse(harness.versions["fixed"].source)), entry]
     names += definitions_of(parse(broken))
@@ -118,6 +136,7 @@ def _mended_by(function: str, harness: Harness, entry: str) -> Iterator[Tree]:
 
 
 def _borrowed(outcome: Outcome, function: str) -> Outcome:
-    actual = values.tagged(STOPPED, f"takes its answer from `{function}`, the code under test")
+    name = function.replace(":", ".")
+    actual = values.tagged(STOPPED, f"takes its answer from `{name}`, the code under test")
     seen = [dataclasses.replace(s, actual=actual, passed=False) for s in outcome.observations]
     return replace(outcome, observations=seen, exit_code=1)

@@ -131,7 +131,7 @@ def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Re
     if objection := _objection(trial, fixed, repository, request.takes_features):
         return LeftOut(candidate.fixed, *objection)
 
-    secrets = secrets_for([], [before, fixed], bench.secrets_in_paths)
+    secrets = secrets_for([], [before, fixed], bench.secrets_on_disk(repository.name))
     draft = draft_case(case_id, repository, candidate, versions, trial.tests_for_a_case(), secrets)
     result = _checked(bench, draft)
     if result.evidence.status not in ("verified", "regressed"):  # the last was a true fix too

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from faultbook.checking.choosing import function_of
 from faultbook.records.model import Implementation, Role
-from faultbook.records.secret_files import Secrets
+from faultbook.records.secrets import Secrets
 from faultbook.repositories.candidates import Candidate
 from faultbook.repositories.model import Repository
 from faultbook.text import clip, one_line

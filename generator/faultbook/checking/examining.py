@@ -1,5 +1,6 @@
 """One record, from its entry to its result."""
 
+import contextlib
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
@@ -20,10 +21,12 @@ from faultbook.execution.runner import Runner
 from faultbook.records.entries import Entry
 from faultbook.records.hashes import hash_problems
 from faultbook.records.loading import Loaded, Unreadable, load
-from faultbook.records.model import Case, Kind, Submission
+from faultbook.records.model import Case, Kind, Record, Submission
 from faultbook.records.problems import Problem
-from faultbook.records.secret_files import Secrets
+from faultbook.records.secrets import Secrets
 from faultbook.records.withholding import withheld_files
+from faultbook.repositories.history import history_of
+from faultbook.repositories.model import RepositoryError
 from faultbook.text import clip
 
 WORKER_DIED = Problem("the worker process died while it checked this")
@@ -68,7 +71,15 @@ def examine(bench: Workbench, assignment: Assignment, extras: Extras) -> Checked
     if (loaded := checked.loaded) is None:
         return checked
     checked = _with(checked, _doubted_if_incomplete(checked.result.evidence, loaded))
-    return _without_secrets(bench, checked, loaded) if extras.masks else checked
+    if not extras.masks:
+        return checked
+    return _without_secrets(bench, checked, loaded.record, checked.case or _case_of(assignment))
+
+
+def _case_of(assignment: Assignment) -> Case | None:
+    """Load the case of a submission that was not put to it."""
+    loaded = assignment.case and load(assignment.case.entry)
+    return loaded.record if isinstance(loaded, Loaded) and isinstance(loaded.record, Case) else None
 
 
 def _doubted_if_incomplete(evidence: Evidence, loaded: Loaded) -> Evidence:
@@ -80,18 +91,24 @@ def _doubted_if_incomplete(evidence: Evidence, loaded: Loaded) -> Evidence:
     return msgspec.structs.replace(evidence, status="error", problems=[problem, *evidence.problems])
 
 
-def _without_secrets(bench: Workbench, checked: CheckedRecord, loaded: Loaded) -> CheckedRecord:
+def _without_secrets(
+    bench: Workbench, checked: CheckedRecord, record: Record, answered: Case | None
+) -> CheckedRecord:
     evidence, rubric = checked.result.evidence, checked.rubric
-    harness = rubric.harness if rubric else checked.harness
-    trees = []
-    if history := harness and harness.history:
-        trees = history.all_trees
-        trees += [bench.snapshot(history.repository.name).tree] if evidence.current else []
-    records = [loaded.record, *filter(None, [checked.case])]
-    secrets = secrets_for(records, trees, bench.secrets_in_paths)
-    checked = replace(checked, secrets=secrets)
+    case = record if isinstance(record, Case) else answered
+    repo, trees = case.repo if case else None, []
+    if case and repo:
+        with contextlib.suppress(RepositoryError):  # also for a record that was not run
+            history = checked.harness and checked.harness.history
+            trees = (history or history_of(bench.checkout(repo), case)).all_trees
+            trees += [bench.snapshot(repo).tree] if evidence.current else []
+    records = [record, *filter(None, [answered])]
+    secrets = secrets_for(records, trees, bench.secrets_on_disk(repo))
+    checked = replace(
+        checked, secrets=replace(secrets, are_known=bool(trees or (case and not repo)))
+    )
     # Any other can have read only its own code, which is published, and installed packages.
-    if not (history or bench.options.paths or secrets.values or secrets.credentials):
+    if not (repo or bench.options.paths or secrets.values or secrets.credentials):
         return checked
     if rubric:
         checked = replace(checked, rubric=replace(rubric, known=masked(rubric.known, secrets)))

@@ -12,24 +12,25 @@ import msgspec
 
 from faultbook import values
 from faultbook.records.model import Record
-from faultbook.records.secret_files import Secrets, is_secret_file
+from faultbook.records.secret_files import is_secret_file
+from faultbook.records.secrets import Secrets
 from faultbook.records.withholding import own_code, secrets_in_record
 from faultbook.repositories.entries import Entry, GitTree
 
 T = TypeVar("T")
 
 _MAX_FILE_BYTES = 1_000_000
-# Our own words, and what the record itself asks.
+# Our own words, and the record's.
 _NOT_OUTPUT = {"status", "state", "day", "python", "isolation", "behaves_like", "commit", "kind"}
-_NOT_OUTPUT |= {"questions", "imports"}
+_NOT_OUTPUT |= {"imports", "entry", "code"}
 
 
-def secrets_for(records: Iterable[Record], trees: Iterable[GitTree], in_paths: Secrets) -> Secrets:
-    """Join the secrets of these records, of their trees, and of the `paths` folders."""
+def secrets_for(records: Iterable[Record], trees: Iterable[GitTree], on_disk: Secrets) -> Secrets:
+    """Join the secrets of these records, of their trees, and of the files on disk."""
     records, trees = list(records), list(trees)
     entries = {e.id: e for tree in trees for p, e in tree.entries.items() if is_secret_file(p)}
     found = Secrets.of_all(
-        [in_paths, *map(secrets_in_record, records), *map(_in_entry, entries.values())]
+        [on_disk, *map(secrets_in_record, records), *map(_in_entry, entries.values())]
     )
     # A database is often named after its project, which every traceback names too.
     names = "\n".join(trees[0].entries) if trees and found.values else ""
@@ -37,9 +38,12 @@ def secrets_for(records: Iterable[Record], trees: Iterable[GitTree], in_paths: S
     return Secrets(found.values - words, found.credentials, "\n".join(map(own_code, records)))
 
 
-def secrets_in_folders(folders: Sequence[Path]) -> Secrets:
-    paths = (Path(top, n) for f in folders for top, _, names in os.walk(f) for n in names)
-    files = (path for path in (*folders, *paths) if is_secret_file(path.as_posix()))
+def secret_files_in(folders: Sequence[Path]) -> list[Path]:
+    found = ((f, Path(top, n)) for f in folders for top, _, names in os.walk(f) for n in names)
+    return [path for f, path in found if is_secret_file(path.relative_to(f.parent).as_posix())]
+
+
+def secrets_on_disk(files: Iterable[Path]) -> Secrets:
     readable = (file for file in files if file.is_file() and os.access(file, os.R_OK))
     return Secrets.of_all(Secrets.in_file(f.read_bytes()[:_MAX_FILE_BYTES]) for f in readable)
 
@@ -85,7 +89,7 @@ def _changed_fields(
         if name == "check":  # only its parameters come from the run
             function, bracket, parameters = value.partition("[")
             yield name, function + bracket + change(parameters)
-        elif name in ("actual", "expected"):
+        elif name in ("actual", "expected", "args", "kwargs"):
             yield name, _changed_value(value, change)
         elif name not in _NOT_OUTPUT:
             yield name, _changed(value, change)

@@ -13,10 +13,11 @@ from faultbook.checking.harnesses.tests import TestHarness
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.calls import outcome_of_runs
 from faultbook.evidence.model import Outcome
-from faultbook.evidence.tests import TestLog, observe_each
+from faultbook.evidence.tests import TestLog, observe_each, passes_plainly
 from faultbook.execution.runner import Runner
 from faultbook.records import limits
 from faultbook.repositories.definitions import definitions_in
+from faultbook.repositories.history import with_files
 from faultbook.repositories.neighbours import neighbouring_files
 from faultbook.trees import Tree
 
@@ -72,7 +73,13 @@ def _steadily_passing(runner: Runner, harness: TestHarness, names: Sequence[str]
     """Keep those that pass on fixed, on broken, and on fixed again without the others."""
     fixed = harness.versions["fixed"]
     names = _passing(runner, harness, fixed, names)
-    names = _passing(runner, harness, harness.versions["broken"], names)
+    before = set(_passing(runner, harness, harness.versions["broken"], names))
+    # The fix's version of a file may not even load on broken, if it imports a new name.
+    assert harness.history
+    original = with_files(harness.history.original, harness.history.helpers)
+    if original.digest != harness.versions["broken"].digest:
+        before.update(_passing(runner, harness, original, [n for n in names if n not in before]))
+    names = [name for name in names if name in before]
     while (fewer := _passing(runner, harness, fixed, names)) != names:
         names = fewer
     return tuple(names)
@@ -93,4 +100,4 @@ def _passing(runner: Runner, harness: TestHarness, tree: Tree, names: Sequence[s
         return []
     if (outcome := without_accidents(runner, run, None)).is_accident:
         raise UngradableError(f"a test that a patch must not break {outcome.fault}")
-    return [seen.check for seen in outcome.observations if seen.passed]
+    return [seen.check for seen in outcome.observations if passes_plainly(seen)]

@@ -13,11 +13,12 @@ from faultbook.checking.harnesses.base import UngradableError
 from faultbook.checking.harnesses.patch import NAME, PatchHarness
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Evidence, Observation, Result
+from faultbook.evidence.tests import passes_plainly
 from faultbook.records.loading import Loaded, load
 from faultbook.records.model import Case
 from faultbook.records.patch_text import Part, joined, parts_of, quoted
 from faultbook.records.problems import Problem
-from faultbook.records.secret_files import Secrets
+from faultbook.records.secrets import Secrets
 from faultbook.records.withholding import publishable
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.entries import GitTree, changed_paths, tree_of
@@ -27,6 +28,9 @@ from faultbook.repositories.overlay import with_secrets_of
 from faultbook.text import clip, count, one_line
 
 _FAILURES_TOLD = 3
+# The harness splits pytest's lines at spaces. Only one of its parsers joins the words again.
+_IN_ANY_LOG = re.compile(r"\S+")
+_IN_A_LOG = re.compile(r"\S+::\S+( \S+)*")
 _JUDGING_FILE = b"\n# The tests of this file judge the patch.\n"
 
 
@@ -60,10 +64,15 @@ def _instance(bench: Workbench, examined: CheckedRecord, rubric: Rubric) -> dict
     assert isinstance(case, Case)
     own = [s for s in rubric.known["broken"].observations if s.test and s.check != NAME]
     failing = [seen.check for seen in own if not seen.passed]
-    passing = [seen.check for seen in own if seen.passed]
+    passing = [seen.check for seen in own if passes_plainly(seen)]
     if isinstance(harness, PatchHarness):
         passing += [name for batch in harness.batches for name in batch]
-    passing = [name for name in passing if examined.secrets.mask_name(name) == name]
+    passing = [
+        n for n in passing if _IN_ANY_LOG.fullmatch(n) and examined.secrets.mask_name(n) == n
+    ]
+    failing = [*filter(_IN_ANY_LOG.fullmatch, failing)] or [*filter(_IN_A_LOG.fullmatch, failing)]
+    if not failing:
+        raise UngradableError("SWE-bench's harness could not find its tests, by their spaces")
 
     checkout = bench.checkout(history.repository.name)
     base = checkout.without_generated(history.original)
@@ -94,7 +103,8 @@ def _refuse_secrets(
 ) -> None:
     """Refuse an instance that would hold a secret, or that cannot do without a secret file."""
     for field in ("patch", "test_patch"):
-        if secrets.mask_source(instance[field]) != instance[field]:
+        parts = parts_of(instance[field])[1]
+        if any(secrets.mask_file(part.paths[1], part.body) != part.body for part in parts):
             raise UngradableError(f"its `{field}` would hold a credential")
     if any(secrets.mask_name(name) != name for name in json.loads(instance["FAIL_TO_PASS"])):
         raise UngradableError("the name of a test that shows its bug holds a secret")
@@ -114,18 +124,17 @@ def _test_patch(checkout: Checkout, base: GitTree, tested: GitTree, test_files: 
     kept = tree_of({path: entry for path, entry in base.entries.items() if path in tested.entries})
     patch = checkout.patch_between(base, kept) + checkout.patch_between(kept, tested)
     to_run = {checkout.prefix + path for path in test_files}
-    return joined(
-        "", [p if p.paths[1] in to_run else _not_to_be_run(p) for p in parts_of(patch)[1]]
-    )
+    return joined("", [_named(part, part.paths[1] in to_run) for part in parts_of(patch)[1]])
 
 
-def _not_to_be_run(part: Part) -> Part:
-    """Put the new name in quotes, which git reads and the harness's pattern does not.
+def _named(part: Part, is_to_be_run: bool) -> Part:
+    """Leave a new name bare, or put it in quotes, which git reads and that pattern does not.
 
     The harness resets each file whose old name has none, by a command that a space would break.
     """
-    old, new = f"a/{part.paths[1]}", quoted(f"b/{part.paths[1]}")
-    old = old if re.fullmatch(r"[\w./+-]+", old, re.ASCII) else quoted(old)
+    old, new = f"a/{part.paths[1]}", f"b/{part.paths[1]}"
+    old = old if is_to_be_run or re.fullmatch(r"[\w./+-]+", old) else quoted(old)
+    new = new if is_to_be_run else quoted(new)
     header = re.sub(r"\Adiff --git .*", lambda _: f"diff --git {old} {new}", part.header)
     header = re.sub(r"(?m)^--- (?!/dev/null).*", lambda _: f"--- {old}", header)
     return Part(re.sub(r"(?m)^\+\+\+ (?!/dev/null).*", lambda _: f"+++ {new}", header), part.body)

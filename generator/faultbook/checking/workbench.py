@@ -1,6 +1,6 @@
 """What each worker keeps between records: its runners, and the repositories that it has opened."""
 
-import functools
+import contextlib
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from faultbook.checking.harnesses import harness_for
 from faultbook.checking.harnesses.base import Harness
-from faultbook.checking.masking import secrets_in_folders
+from faultbook.checking.masking import secret_files_in, secrets_on_disk
 from faultbook.errors import FaultbookError
 from faultbook.execution.cache import Cache
 from faultbook.execution.environment import Environment, prepare
@@ -18,7 +18,7 @@ from faultbook.options import Options
 from faultbook.progress import say
 from faultbook.records.misspellings import nearest
 from faultbook.records.model import Case
-from faultbook.records.secret_files import Secrets
+from faultbook.records.secrets import Secrets
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.current import Snapshot, snapshot_of
 from faultbook.repositories.history import history_of
@@ -48,6 +48,7 @@ class Workbench:
         self.runner = self._new_runner(environment)
         self._checkouts: dict[str, Checkout] = {}
         self._snapshots: dict[str, Snapshot] = {}
+        self._secrets: dict[str | None, Secrets] = {}
         self._installed: dict[Needs, Installed | InstallError] = {}
         self._runners: dict[tuple[str, bool], Runner] = {}
 
@@ -75,9 +76,14 @@ class Workbench:
             self._snapshots[name] = snapshot_of(self.checkout(name))
         return self._snapshots[name]
 
-    @functools.cached_property
-    def secrets_in_paths(self) -> Secrets:
-        return secrets_in_folders(self.options.paths)
+    def secrets_on_disk(self, repo: str | None) -> Secrets:
+        """Read the secret files under `paths`, and in this repository's checkout if it opens."""
+        if repo not in self._secrets:
+            files = secret_files_in(self.options.paths)
+            with contextlib.suppress(RepositoryError):
+                files += self.checkout(repo).secret_files() if repo else []
+            self._secrets[repo] = secrets_on_disk(files)
+        return self._secrets[repo]
 
     def installed(self, needs: Needs) -> Installed:
         """Give the environment that meets these needs, and make it if it is the first time."""

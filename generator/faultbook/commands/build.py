@@ -71,7 +71,7 @@ def _claiming(site_dir: Path, config_file: Path) -> Iterator[None]:
         raise FaultbookError(f"{site_dir}: lies within `docs_dir`; name another")
     with site_lock(site_dir, say):
         site_folder.refuse_strange_files(site_dir, docs_dir)
-        with site_folder.taking_inventory(site_dir):
+        with site_folder.taking_inventory(site_dir):  # also where the plugin is switched off
             yield
 
 

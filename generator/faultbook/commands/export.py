@@ -49,7 +49,8 @@ def export(folder: Path, shares: dict[str, float], file_format: str, **running: 
     shares = shares or {"instances" if as_instances else "cases": 1}
     tally, written = Tally(), 0
     with shared.open_session(**running) as session:
-        if is_within(folder, session.options.records):
+        records = session.options.records  # which may be one file, or be linked to
+        if any(is_within(path, records) for path in (folder, *folder.glob("*.jsonl"))):
             raise FaultbookError(f"{folder}: lies among the records, so each would be there twice")
         notice = session.observer.notice
         for result, is_written in pipeline.export(

@@ -1,21 +1,21 @@
 """Find the code in what a model answered. Code is parsed here, never run."""
 
 import ast
-import builtins
 import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from faultbook.evidence.solutions import definitions_of, lines_of, names_bound, names_needed, parse
+from faultbook.evidence.blocks import defined_in, joined_blocks, undefined_in
+from faultbook.evidence.solutions import parse
 from faultbook.records.patch_text import without_colour
 from faultbook.records.validation import source_lines
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_MAX_BLOCKS = 100
-_TRYING = ("print", "input", "__name__")
 _FENCE = re.compile(r"`{3}|~{3}")
 _PYTHON = re.compile(r"(py(thon)?[\d.]*)?")
-_PATCH_LINE = re.compile(r"^[ \t]*+(diff --git |--- .*\n[ \t]*\+\+\+ |\*{15}\r?$)", re.MULTILINE)
+_PATCH_LINE = re.compile(
+    r"(?m)^[ \t]*+(diff --git |--- .*\n[ \t]*(\+\+\+|@@) |\*{15}\r?$|Index: .*\n[=\d])"
+)
 _NO_CODE = re.compile(r"(\s|#[^\n]*+)*+")
 _BODY = re.compile(r"([ \t]*+(#[^\n]*+)?\r?\n)*+[ \t]")
 # Models also open a fence at the end of a sentence, and close it at the end of a line of code.
@@ -39,9 +39,9 @@ def code_in(answer: str, entry: str, wanted: Collection[str] = ()) -> str:
         codes = [block.text for block in blocks if _PYTHON.fullmatch(block.language)]
         if has_code(before.text) and _is_python(before.text):  # the prompt opened the fence
             codes = [before.text, *codes] if not _is_body(before.text) else [before.text]
-        defining = (code for code in reversed(codes) if _defines(code, entry))
-        main = next(defining, next(filter(has_code, codes), ""))
-        answer = _with_needed_blocks(main, codes, wanted)
+        if any(map(has_code, codes)):
+            return joined_blocks(codes, _main_block(codes, entry), wanted)
+        return ""
     return answer if has_code(answer) else ""
 
 
@@ -76,7 +76,7 @@ def completed(completion: str, broken: str, entry: str) -> str:
     if _is_body(completion):
         return "".join(lines[: _prompt_length(function)]) + completion
     above = module.body[: module.body.index(function)]
-    if _undefined(parse(completion)).isdisjoint(_defined(above)):
+    if undefined_in(parse(completion)).isdisjoint(defined_in(above)):
         return completion
     return "".join(lines[: above[-1].end_lineno]) + completion
 
@@ -85,31 +85,12 @@ def has_code(text: str) -> bool:
     return not _NO_CODE.fullmatch(text)
 
 
-def _with_needed_blocks(main: str, codes: list[str], wanted: Collection[str]) -> str:
-    """Join a block with the last that define each name it lacks, in the answer's order."""
-    if (module := parse(main)) is None or len(codes) > _MAX_BLOCKS:
-        return main
-    place = len(codes) - 1 - codes[::-1].index(main) if main else 0
-    chosen, defined = {place: main}, _defined(module.body)
-    lacking = {*_undefined(module), *wanted} - defined - vars(builtins).keys()
-    others = {n: tree for n, code in enumerate(codes) if n != place and (tree := parse(code))}
-    while givers := [n for n, tree in others.items() if _defined(tree.body) & lacking]:
-        kept = [s for s in others.pop(givers[-1]).body if _is_no_demonstration(s, module, lacking)]
-        lines = source_lines(codes[givers[-1]])
-        numbers = sorted({number for statement in kept for number in lines_of(statement)})
-        chosen[givers[-1]] = "".join(f"{lines[number - 1]}\n" for number in numbers)
-        defined |= _defined(kept)
-        lacking = lacking.union(*map(names_needed, kept)) - defined - vars(builtins).keys()
-    return "".join(chosen[number] for number in sorted(chosen))
-
-
-def _is_no_demonstration(statement: ast.stmt, main: ast.Module, lacking: set[str]) -> bool:
-    """Tell whether a statement neither repeats a part of the main block, nor tries something."""
-    own = definitions_of(main).keys()
-    if isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
-        return statement.name not in own
-    is_trial = isinstance(statement, ast.Assert) or names_needed(statement) & {*own, *_TRYING}
-    return bool(names_bound(statement) & lacking) or not is_trial
+def _main_block(codes: list[str], entry: str) -> int:
+    """Pick the last block with a `def` of the entry, or else that binds it, or else the first."""
+    written = re.compile(rf"(?m)^((async +)?def|class) +{re.escape(entry.partition('.')[0])}\b")
+    writing = [n for n, code in enumerate(codes) if written.search(code)]
+    binding = [n for n, code in enumerate(codes) if _defines(code, entry)]
+    return (writing or binding or [next(n for n, c in enumerate(codes) if has_code(c))])[-1]
 
 
 def _defines(code: str, entry: str) -> bool:
@@ -159,14 +140,3 @@ def _prompt_length(function: ast.FunctionDef | ast.AsyncFunctionDef) -> int:
     if ast.get_docstring(function) is not None:
         return first.end_lineno or first.lineno
     return min(node.lineno for node in (first, *getattr(first, "decorator_list", ()))) - 1
-
-
-def _defined(statements: list[ast.stmt]) -> set[str]:
-    nodes = (node for statement in statements for node in ast.walk(statement))
-    imported = {(n.asname or n.name).partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
-    return imported.union(*map(names_bound, statements))
-
-
-def _undefined(module: ast.Module | None) -> set[str]:
-    statements = module.body if module else []
-    return set[str]().union(*map(names_needed, statements)) - _defined(statements)

@@ -37,6 +37,7 @@ class TestDetails:
     failed_at: str | None  # the path and line in that file at which it failed
     sides: tuple[str, str, str] | None  # of a failed comparison: left, operator and right
     output: str
+    may_fail: bool = False  # whether it is marked `xfail`
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Note(msgspec.Struct, frozen=True):
     after: str | None = None  # the last phase that is over, if the test is not
     at: tuple[str, int | None] = ("", None)
     skipped: str | None = None
+    may_fail: bool = False
     error: str | None = None
     message: str = ""
     sides: tuple[str, str, str] | None = None
@@ -143,7 +144,7 @@ def _observe(log: TestLog, name: str) -> Observation:
         actual = values.tagged(RAISED, _exception(ending))
     elif ending.stopped:
         actual = values.tagged(STOPPED, ending.stopped)
-    details = TestDetails(*ending.at, ending.place, ending.sides, ending.output)
+    details = TestDetails(*ending.at, ending.place, ending.sides, ending.output, ending.may_fail)
     return Observation(
         name,
         actual,
@@ -153,6 +154,11 @@ def _observe(log: TestLog, name: str) -> Observation:
         test=details,
         accidents=log.accidents[name],
     )
+
+
+def passes_plainly(seen: Observation) -> bool:
+    """Tell whether a test passed, and is not marked `xfail`, which frees it from having to."""
+    return seen.passed and not (seen.test and seen.test.may_fail)
 
 
 def is_within(node_id: str, parent: str) -> bool:

@@ -2,6 +2,9 @@
 
 import functools
 import importlib.metadata
+import os
+import re
+from urllib.parse import unquote
 
 from packaging.utils import canonicalize_name
 
@@ -19,7 +22,13 @@ def distributions_by_import(folders: tuple[str, ...]) -> dict[str, dict[str, boo
             name = canonicalize_name(written)
             rows = (each.read_text("RECORD") or each.read_text("top_level.txt") or "").splitlines()
             imports = {row.partition(",")[0].partition("/")[0].partition(".")[0] for row in rows}
-            is_local = '"file:' in (each.read_text("direct_url.json") or "")
+            is_local = _is_from_this_disk(each)
             for top in {*imports, f"{name}-metadata", f"{written}-metadata".replace(".", "-")}:
                 found.setdefault(top, {})[name] = is_local
     return found
+
+
+def _is_from_this_disk(distribution: importlib.metadata.Distribution) -> bool:
+    """Tell whether it was installed from a folder that is here. Conda's name their builders'."""
+    found = re.search(r'"file://([^"]*)"', distribution.read_text("direct_url.json") or "")
+    return found is not None and os.path.isdir(unquote(found[1]))

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _MAX_SERVERS = 8
 _MAX_PACKAGES = 300
 _PACKAGE_NAME = re.compile(r"[\w-]{1,100}")  # the run writes these, and they become arguments
-_CALL = re.compile(r"(?m)^[\w.]{1,200}:\w{1,100}$")
+_CALL = re.compile(r"(?m)^[\w.]{1,200}:[\w.]{1,100}$")
 _UNSEEN_IMPORTS = "?"  # as the import log notes a child that it cannot follow
 
 

@@ -70,6 +70,7 @@ def heading_of(entry: Entry) -> Heading:
             aliases=loaded.names,
             notices=tuple(notices),
             private=loaded.is_private,
+            case=loaded.case if loaded.kind == "submission" else None,
         )
     record = loaded.record
     case = record if isinstance(record, Case) else None

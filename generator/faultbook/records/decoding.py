@@ -60,8 +60,8 @@ def declared_encoding(source: bytes) -> str | None:
         # Python takes a declaration beside bytes that are not UTF-8, and `tokenize` does not.
         lines = io.BytesIO(source.removeprefix(codecs.BOM_UTF8))
         name, _ = tokenize.detect_encoding(lambda: lines.readline().translate(None, _NOT_ASCII))
-        "".encode(name)  # `rot13` is a codec too
-    except (SyntaxError, LookupError):
+        _NOT_ASCII.decode(name, "replace")  # `rot13` and `idna` are codecs too
+    except (SyntaxError, LookupError, UnicodeError):
         return None
     return "utf-8" if source.startswith(codecs.BOM_UTF8) else codecs.lookup(name).name
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Container, Iterator
 from pathlib import Path
 
+from faultbook.records.json_text import dump_json
 from faultbook.records.writing import writing
 
 
@@ -23,6 +24,9 @@ def _exported_id(line: bytes) -> str:
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):
+        return ""
+    as_exported = (json.dumps(row, separators=(",", ":")).encode(), dump_json(row))
+    if line.rstrip(b"\r\n") not in as_exported:
         return ""
     match row:
         case {"instance_id": str(name), "test_patch": _}:

@@ -38,6 +38,7 @@ class Unreadable:
     more_problems: tuple[Problem, ...] = ()
     names: tuple[str, ...] = ()  # its id and aliases, or none unless all of them are certain
     is_private: bool = False  # whether its text seems to say so
+    case: str | None = None  # that it answers, if it is a submission
 
 
 def load(entry: Entry, notify: Notify = lambda _: None) -> Loaded | Unreadable:
@@ -65,6 +66,7 @@ def load(entry: Entry, notify: Notify = lambda _: None) -> Loaded | Unreadable:
             tuple(error.problem for error in first.others),
             _names(skimmed),
             _SAYS_PRIVATE.search(entry.text or case_file_text(Path(entry.path))) is not None,
+            fields["case"] if _is_id(fields.get("case")) else None,
         )
 
 

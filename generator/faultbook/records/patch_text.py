@@ -35,6 +35,11 @@ class Part(NamedTuple):
         return [name.partition("/")[2] or name for name in names]
 
     @property
+    def old_id(self) -> str:
+        """Give the start of the id that git had for the file, if the patch tells it."""
+        return "".join(re.findall(r"(?m)^index ([0-9a-f]+)\.\.", self.header))
+
+    @property
     def is_new(self) -> bool:
         return "\nnew file mode " in self.header or f"--- {_NOTHING}" in self.header
 
@@ -90,7 +95,8 @@ def _git_paths(header: str) -> tuple[str, str] | None:
     for space in re.finditer(" ", names):
         old, new = _unquoted(names[: space.start()]), _unquoted(names[space.end() :])
         shared = os.path.commonprefix([old[::-1], new[::-1]])[::-1]
-        if old == new and not old.startswith(("a/", "b/")):
+        # A model may write one prefix twice, but it seldom makes up an index line.
+        if old == new and ("\nindex " in header or not old.startswith(("a/", "b/"))):
             return old, new
         if path := shared.partition("/")[2]:
             return path, path

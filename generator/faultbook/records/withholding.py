@@ -13,7 +13,8 @@ from faultbook.records.hashes import hash_problems, record_hash, text_hash
 from faultbook.records.loading import Loaded
 from faultbook.records.model import Case, Record, Submission, file_bytes
 from faultbook.records.patch_text import Part, in_plain_form, joined, parts_of
-from faultbook.records.secret_files import Secrets, is_secret_file
+from faultbook.records.secret_files import is_secret_file
+from faultbook.records.secrets import Secrets
 from faultbook.redaction import without_addresses
 
 _WITHHELD = "withheld_files"  # the field that names what a published record lacks
@@ -122,18 +123,19 @@ def _public_patch(patch: str, secrets: Secrets, withheld: list[str]) -> str:
     preamble, parts = parts_of(plain := in_plain_form(patch))
     public = []
     for part in parts:
-        body = secrets.mask_source(part.body)
-        if _is_secret(part) or body != part.body:
+        body = secrets.mask_file("".join(part.paths[-1:]), part.body)
+        is_hidden = _is_secret(part) or not secrets.are_known
+        if is_hidden or body != part.body:
             withheld += part.paths[-1:]
-        if not _is_secret(part):
+        if not is_hidden:
             public.append(Part(part.header, _without_addresses_of_next_mail(body)))
     changed = joined(without_addresses(secrets.mask_source(preamble)), public)
     return patch if changed == plain else changed
 
 
 def _without_addresses_of_next_mail(body: str) -> str:
-    """Mend a series from `git format-patch`, where a commit's message follows another's hunks."""
-    mail = re.search(r"(?m)^From [0-9a-f]{40}", body)
+    """Mend a series from `git format-patch` or `git log`, where a message follows hunks."""
+    mail = re.search(r"(?m)^(From|commit) [0-9a-f]{7}", body)
     return body[: mail.start()] + without_addresses(body[mail.start() :]) if mail else body
 
 

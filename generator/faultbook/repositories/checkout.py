@@ -1,5 +1,6 @@
 """A repository, opened: its commits, and the tree of each version."""
 
+import contextlib
 import functools
 import os
 import re
@@ -7,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from faultbook.records.patch_text import Part, in_plain_form, joined, parts_of, without_colour
+from faultbook.records.secret_files import is_secret_file
 from faultbook.redaction import without_addresses, without_credentials
-from faultbook.repositories.entries import FILE, Entries, GitTree, entry_of, overlaid, tree_of
+from faultbook.repositories.entries import FILE, LINK, Entries, GitTree, entry_of, overlaid, tree_of
 from faultbook.repositories.git import Git
 from faultbook.repositories.listing import Lister
 from faultbook.repositories.loose_patches import apply_loosely
@@ -20,6 +22,7 @@ from faultbook.text import clip
 _FULL_ID = re.compile(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
 _FETCH_IT = "fetch the branch that has it; a rebase or a squash gives a commit a new id"
 _TRAILER = re.compile(r"(?mi)^[\w-]+-by: [^@\n]*@.*")
+_MAX_LINKS = 100
 _TREES_KEPT = 8  # neighbouring cases share commits, and one case asks for each several times
 
 
@@ -91,7 +94,16 @@ class Checkout:
     def answered(self, tree: GitTree, patch: str) -> GitTree:
         """Apply someone's answer, also if only SWE-bench's harness would, or raise `PatchError`."""
         preamble, parts = parts_of(without_colour(patch))
-        patch = joined(preamble, [part for part in parts if self._can_matter(part)])
+        parts = list(filter(self._can_matter, parts))
+        links = [part for part in parts if f"new file mode {LINK}" in part.header]
+        if (others := [part for part in parts if part not in links]) or not links:
+            tree = self._patched_somehow(tree, joined(preamble, others))
+        for link in links[:_MAX_LINKS]:
+            with contextlib.suppress(PatchError):  # one that leads out, as a venv's do, is left out
+                tree = self.patched(tree, joined("", [link]))
+        return tree
+
+    def _patched_somehow(self, tree: GitTree, patch: str) -> GitTree:
         try:
             return self.patched(tree, patch)
         except PatchError:
@@ -116,6 +128,12 @@ class Checkout:
         """List the Python files that git neither tracks nor ignores, which no tree holds."""
         listing = self.git.run("ls-files", "-z", "--others", "--exclude-standard", "--", "*.py")
         return list(filter(self._wanted, listing.decode(errors="replace").split("\0")[:-1]))
+
+    def secret_files(self) -> list[Path]:
+        """List those on disk, also where git ignores them: a fix often moves a key to one."""
+        listing = self.git.run("ls-files", "-z", "--cached", "--others", "--directory")
+        names = filter(self._wanted, os.fsdecode(listing).split("\0")[:-1])
+        return [self.git.folder / name for name in names if is_secret_file(name)]
 
     def patch_between(self, old: GitTree, new: GitTree) -> str:
         """Write a patch that `patched` and `git apply` both take. It has no secret file."""

@@ -31,6 +31,7 @@ _OLD_BLOB = re.compile(r"(?m)^index ([0-9a-f]{4,64})\.\.")
 _GIT_DIR = ("--git-dir=../git", "--work-tree=.")
 _PATCH = ("patch", "--batch", "--forward", "--fuzz=5", "-p1")
 _NO_OTHER_FILES = ("--no-backup-if-mismatch", "--reject-file=-", "--get=0")
+_FORMS = {"--context": rb"(?m)^\*{15}", "--normal": rb"(?m)^[\d,]+[acd][\d,]+\r?\n[<>]"}
 _SECONDS = 60
 
 
@@ -77,7 +78,7 @@ def _apply_or_merge(work: Path, patch: bytes, blobs: list[bytes]) -> None:
 
 def _apply_with_fuzz(work: Path, patch: bytes) -> None:
     # Left to choose, it would hand a script to `ed`.
-    form = "--context" if re.search(rb"(?m)^\*{15}", patch) else "--unified"
+    form = next((f for f, mark in _FORMS.items() if re.search(mark, patch)), "--unified")
     try:
         process = subprocess.Popen(
             [*_PATCH, *_NO_OTHER_FILES, form],

@@ -3,14 +3,24 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from faultbook.repositories.definitions import definitions_in
-from faultbook.repositories.entries import GitTree
 from faultbook.repositories.history import History, package_of
 from faultbook.repositories.overlay import changed_tests
 
 _WORD = re.compile(rb"\w+")
-_HAS_TESTS = re.compile(rb"(?m)^\s*((async +)?def +test|class +\w*Test|class .*Test)")
+_HAS_TESTS = re.compile(rb"(?m)^[ \t]*((async +)?def +test|class .*Test)")
+
+
+class _Names(NamedTuple):
+    """The names by which tests reach some code. They must name its package too, if it has one."""
+
+    package: bytes | None
+    names: set[bytes]
+
+    def are_among(self, words: set[bytes]) -> bool:
+        return (self.package is None or self.package in words) and not self.names.isdisjoint(words)
 
 
 def neighbouring_files(history: History, tests: Iterable[str]) -> list[str]:
@@ -18,32 +28,54 @@ def neighbouring_files(history: History, tests: Iterable[str]) -> list[str]:
     fix, tree, repository = history.changes["fixed"], history.trees["fixed"], history.repository
     named = {test.partition("::")[0] for test in tests}
     named.update(changed_tests(fix.before, fix.after, repository))
-    code = [_Module(path, fix.before, fix.after) for path in history.repaired_files()]
-    found = []
-    for path in tree.files:
-        if path.endswith(".py") and (path in named or repository.is_test_file(path)):
-            source = tree.files[path]
-            words = set(_WORD.findall(source))
-            is_near = path in named or any(each.is_tested_in(path, words) for each in code)
-            if is_near and _HAS_TESTS.search(source) and not path.endswith("conftest.py"):
-                found.append(path)
-    return found
+    sources = {path: tree.files[path] for path in tree.files if path.endswith(".py")}
+    words = {path: set(_WORD.findall(source)) for path, source in sources.items()}
+    test_files = {
+        path
+        for path, source in sources.items()
+        if (path in named or repository.is_test_file(path) or _stem(path) == "tests")
+        and _stem(path) != "conftest"
+        and _HAS_TESTS.search(source)
+    }
+    touched = history.repaired_files()
+    code = [_names_of(path, history) for path in touched if path.endswith(".py")]
+    # Tests also reach it through a fixture, or through another module.
+    users = [p for p in sources.keys() - test_files if any(c.are_among(words[p]) for c in code)]
+    code += [_users_in(path, history, code) for path in users]
+    return sorted(
+        path
+        for path in test_files
+        if path in named
+        or any(_is_named_after(path, module) for module in touched)
+        or any(each.are_among(words[path]) for each in code)
+    )
 
 
-class _Module:
-    """A file that the fix touched."""
+def _names_of(path: str, history: History) -> _Names:
+    """Give a module's name and all that it defines, which its package may offer as its own."""
+    fix = history.changes["fixed"]
+    sources = (tree.files.get(path, b"") for tree in (fix.before, fix.after))
+    defined = (each for source in sources for each in definitions_in(source) if not each.scope)
+    names = {_stem(path), *(each.name for each in defined if each.kind in ("function", "class"))}
+    return _Names(_encoded(package_of(path, fix.after)), set(map(_encoded, names)))
 
-    def __init__(self, path: str, *trees: GitTree) -> None:
-        self.name = posixpath.basename(path.removesuffix("/__init__.py")).partition(".")[0]
-        self.package = package_of(path, trees[-1]).encode(errors="replace")
-        sources = [tree.files.get(path, b"") for tree in trees] if path.endswith(".py") else []
-        defined = (each for source in sources for each in definitions_in(source))
-        # A package may offer them under its own name.
-        names = {d.name for d in defined if d.kind in ("function", "class") and not d.scope}
-        self.words = {name.encode(errors="replace") for name in {self.name, *names} if sources}
 
-    def is_tested_in(self, path: str, words: set[bytes]) -> bool:
-        """Tell whether a test file is named after it, or uses it or anything that it defines."""
-        stem = self.name.strip("_")
-        is_named = stem and re.search(rf"(^|[/_]){re.escape(stem)}[/_.]", path)
-        return bool(is_named) or (self.package in words and not self.words.isdisjoint(words))
+def _users_in(path: str, history: History, code: list[_Names]) -> _Names:
+    """Name the definitions of a module that use this code."""
+    tree, wanted = history.trees["fixed"], set[bytes]().union(*(each.names for each in code))
+    defined = (d for d in definitions_in(tree.files[path]) if d.kind in ("function", "class"))
+    names = {_encoded(d.place[0]) for d in defined if wanted & set(map(_encoded, d.words))}
+    return _Names(None if _stem(path) == "conftest" else _encoded(package_of(path, tree)), names)
+
+
+def _is_named_after(test_file: str, module: str) -> bool:
+    stem = _stem(module).strip("_")
+    return bool(stem and re.search(rf"(^|[/_]){re.escape(stem)}[/_.]", test_file))
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path.removesuffix("/__init__.py")).partition(".")[0]
+
+
+def _encoded(name: str) -> bytes:
+    return name.encode(errors="replace")

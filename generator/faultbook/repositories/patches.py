@@ -89,12 +89,16 @@ def write_patch(old: GitTree, new: GitTree, prefix: str) -> str:
 
 def _folder_of(parts: list[Part], entries: Entries, prefix: str) -> str:
     """Find the folder where the paths start. Under `diff.relative`, that is not the top."""
-    old = [part.paths[0] for part in parts if part.paths and not part.is_new]
-    if not old or any(p.startswith(prefix) and p[len(prefix) :] in entries for p in old):
+    old = {part.paths[0]: part.old_id for part in parts if part.paths and not part.is_new}
+    at_top = [p for p in old if p.startswith(prefix) and p[len(prefix) :] in entries]
+    if not old or any(entries[p[len(prefix) :]].id.startswith(old[p]) for p in at_top):
         return ""
-    ends = (path.removesuffix(old[0]) for path in entries if f"/{path}".endswith(f"/{old[0]}"))
+    first = next(iter(old))
+    ends = (path.removesuffix(first) for path in entries if f"/{path}".endswith(f"/{first}"))
     folders = [folder for folder in ends if all(folder + path in entries for path in old)]
-    return prefix + folders[0] if len(folders) == 1 else ""
+    same = [f for f in folders if all(entries[f + p].id.startswith(id) for p, id in old.items())]
+    chosen = same if same or at_top else folders
+    return prefix + chosen[0] if len(chosen) == 1 else ""
 
 
 def _named_paths(folder: Path, patch: bytes) -> list[str]:

@@ -112,6 +112,8 @@ class _Recorder:
             self.result["skipped"] = str(reason)[:200]
         elif report.failed and "error" not in self.result and "[XPASS" not in report.longreprtext:
             self.result = self.failures.of_report(report) | self.result
+        if hasattr(report, "wasxfail"):
+            self.result["may_fail"] = True
         if report.when == "teardown":
             if "error" in self.result:
                 self.result["output"] = self.failures.clipped(report.capstdout + report.capstderr)

@@ -20,8 +20,8 @@ def load_watched(source: str, namespace: dict[str, Any], packages: list[str]) ->
         module = str(frame.f_globals.get("__name__"))
         if module.partition(".")[0] not in packages:
             return
-        name = getattr(frame.f_code, "co_qualname", frame.f_code.co_name).partition(".")[0]
-        defined = frame.f_globals.get(name)
+        name = getattr(frame.f_code, "co_qualname", frame.f_code.co_name).partition(".<")[0]
+        defined = frame.f_globals.get(name.partition(".")[0])
         # The tests may call it too, to compare with.
         if defined is not None and _is_used_by(namespace, defined, frame):
             noted.add(frame.f_code)
@@ -33,6 +33,8 @@ def load_watched(source: str, namespace: dict[str, Any], packages: list[str]) ->
 
 
 def _is_used_by(namespace: dict[str, Any], defined: object, frame: FrameType | None) -> bool:
+    if threading.current_thread() is not threading.main_thread():
+        return True
     while frame and frame.f_globals is not namespace:
         frame = frame.f_back
     return frame is not None or any(value is defined for value in namespace.values())

@@ -18,6 +18,7 @@ from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils.templates import TemplateContext
 
+from faultbook.building.site_folder import taking_inventory
 from faultbook.building.stages import Site
 from faultbook.errors import FaultbookError
 from faultbook.integrations import pages, stand_ins
@@ -68,6 +69,7 @@ class FaultbookPlugin(BasePlugin[LegacyConfig]):
         _site_locks.append(contextlib.ExitStack())
         with _as_plugin_error():
             _site_locks[-1].enter_context(output.site_lock(Path(config.site_dir), log.info))
+            _site_locks[-1].enter_context(taking_inventory(Path(config.site_dir)))
         output.set_aside(Path(config.site_dir))
 
     def on_files(self, files: Files, config: MkDocsConfig) -> None:

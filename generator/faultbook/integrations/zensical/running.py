@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
+from faultbook.building.site_folder import taking_inventory
 from faultbook.errors import FaultbookError
 from faultbook.execution.cache import make_cache_folder
 from faultbook.integrations import logs, preview
@@ -78,7 +79,7 @@ def _build(
     # Zensical writes only within the project, and keeps its own cache in `.cache`.
     work = project.root / ".cache" / "faultbook-zensical"
     make_cache_folder(work)
-    with FileLock(work / "lock"), site_lock(site_dir, log.info):
+    with FileLock(work / "lock"), site_lock(site_dir, log.info), taking_inventory(site_dir):
         built = work / "site"
         settings: dict[str, Any] = {"site_dir": str(built), "strict": strict}
         settings |= {"site_url": preview_url} if preview_url else {}

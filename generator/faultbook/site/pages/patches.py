@@ -7,7 +7,9 @@ from urllib.parse import quote
 from faultbook.evidence.solutions import definitions_in
 from faultbook.records.decoding import declared_encoding
 from faultbook.records.model import Role
-from faultbook.records.secret_files import Secrets, is_secret_file
+from faultbook.records.secret_files import is_secret_file
+from faultbook.records.secrets import Secrets
+from faultbook.redaction import REDACTED
 from faultbook.repositories.entries import Entry, changed_paths, path_bytes
 from faultbook.repositories.history import History
 from faultbook.repositories.model import Commit
@@ -47,17 +49,23 @@ def patch_of(history: History, role: Role, secrets: Secrets) -> Patch:
     paths = [path for path in paths if not history.repository.is_test_file(path)]
     paths.sort(key=lambda path: not path.endswith(".py"))
     files, room = [], _MAX_ROWS
+    # By content, since such a file may have been renamed.
+    entries = (*change.before.entries.items(), *change.after.entries.items())
+    secret_ids = {entry.id for path, entry in entries if is_secret_file(path) and entry.size}
     for path in paths[:_MAX_FILES]:
         old, new = change.before.entries.get(path), change.after.entries.get(path)
-        hunks = _hunks(path, old, new, secrets) if room and not is_secret_file(path) else None
+        is_secret = any(entry and entry.id in secret_ids for entry in (old, new))
+        hunks = _hunks(path, old, new, secrets) if room and not is_secret else None
+        if hunks == [] and old and new and old.id != new.id:  # the masks hid the difference
+            is_secret = REDACTED in shown_text(path, new.read(), secrets)
         shown = []
         for hunk in hunks or ():
             if room:
                 shown.append(Hunk(hunk.within, hunk.rows[:room]))
                 room -= len(shown[-1].rows)
-        url = file_url(history, change.commit, path) if new and not is_secret_file(path) else None
+        url = file_url(history, change.commit, path) if new and not is_secret else None
         how = "added" if old is None else "removed" if new is None else ""
-        files.append(FileChange(path, url, how, shown, shown == hunks, is_secret_file(path)))
+        files.append(FileChange(path, url, how, shown, shown == hunks, is_secret))
     return Patch(
         commit=change.commit and quotable(change.commit, secrets),
         url=commit_url(history, change.commit),
@@ -87,7 +95,7 @@ def quotable(commit: Commit, secrets: Secrets) -> Commit:
 def shown_text(path: str, content: bytes, secrets: Secrets) -> str:
     """Give a repository's file as a page may show it."""
     declared = declared_encoding(content) if path.endswith(".py") else None
-    return secrets.mask_source(content.decode(declared or "utf-8", "replace"))
+    return secrets.mask_file(path, content.decode(declared or "utf-8", "replace"))
 
 
 def _hunks(path: str, old: Entry | None, new: Entry | None, secrets: Secrets) -> list[Hunk] | None:

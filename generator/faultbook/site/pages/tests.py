@@ -9,7 +9,7 @@ from faultbook.evidence.differences import Part
 from faultbook.evidence.diffs import Span, diff_lines
 from faultbook.evidence.model import Observation
 from faultbook.evidence.solutions import definitions_in
-from faultbook.records.secret_files import Secrets
+from faultbook.records.secrets import Secrets
 from faultbook.records.validation import source_lines
 from faultbook.site.pages.folds import FoldedValue, fold
 from faultbook.site.pages.listings import Code, DiffRow

@@ -11,7 +11,7 @@ from faultbook import values
 from faultbook.evidence.model import RAISED, Evidence, Outcome
 from faultbook.records.catalog import Heading
 from faultbook.records.model import Case, Record
-from faultbook.records.secret_files import Secrets
+from faultbook.records.secrets import Secrets
 from faultbook.repositories.history import History
 from faultbook.site import urls
 from faultbook.site.pages.gists import gist
