@@ -183,3 +183,32 @@ def test_no_patch_is_published_while_its_repositorys_secrets_cannot_be_read(book
     book.configure(repos={"shop": {"path": "absent"}})
     assert (invoke(book, "build").code, leaks(book.site)) == (0, {})
     assert (book.site / "submissions/s/record.json").is_file()
+
+
+def test_no_patch_brings_a_secret_file_or_a_private_record_with_it(tmp_path):
+    repo = Repo(tmp_path / "shop")
+    book = Casebook(repo.root / "book")
+    book.configure(repos={"shop": {"path": "../lib"}})
+    files = {"lib/pay.py": "KEY = 'hush1-Key'", ".gitignore": "secrets/\nsite/", "lib/.env": "A=1"}
+    broken = repo.commit(files=files | {"secrets/key.txt": "hush1-Key"})
+    book.add_folder("hush2", visibility="private")
+    fix = {"lib/pay.py": "KEY = 0", "lib/test_pay.py": "import pay\ndef test(): assert not pay.KEY"}
+    patch = repo.git("diff", broken, repo.commit(files=fix | {"lib/.env": "A=hush3"})) + "\n"
+    case = {"title": "T", "repo": "shop", "tests": ["test_pay.py"]}
+    case["versions"] = {"broken": broken, "fixed": "fixed.patch"}
+    for name, text in {"case.yml": json.dumps(case), "fixed.patch": patch, "a.diff": patch}.items():
+        book.write(f"records/A/{name}", text)
+    assert (invoke(book, "build", "--strict").code, leaks(book.site)) == (0, {})
+
+
+def test_seal_stores_no_secret_and_a_value_of_the_records_own_is_none(book):
+    book.write("lib/.env", "TOKEN=hush1hush\nNAME=an adult\nLOG=stdout")
+    book.write("lib/conf.py", "TEXT = open(__file__[:-7] + '.env').read()")
+    book.configure(paths=["lib"])
+    book.add(json_case("PLAIN"))
+    book.add(json_case("NAMED", fixtures="[(__import__('conf').TEXT, 18, True)]", attempt=None))
+    assert "refused   NAMED" in invoke(book, "seal").out
+    assert (invoke(book, "export", "data").code, leaks(book.records)) == (0, {})
+    exported = (book.root / "data/cases.jsonl").read_text().splitlines()[1]
+    assert json.loads(exported) == json.loads((book.records / "PLAIN.json").read_bytes())
+    assert "hush" not in invoke(book, "check", "--format", "json").out

@@ -51,7 +51,6 @@ class Extras:
     inputs: bool = False  # otherwise only where a failure needs explaining
     strength: bool = False
     hashes: bool = True
-    masks: bool = True  # whether secrets are taken out of its evidence
     current: bool = False
 
 
@@ -64,6 +63,7 @@ class CheckedRecord:
     harness: Harness | None = None  # of a case, unless its repository could not be read
     installed: Installed | None = None  # what it ran with, if that is more than the `python` option
     secrets: Secrets = NO_SECRETS
+    is_masked: bool = False  # whether its evidence held any
 
 
 def examine(bench: Workbench, assignment: Assignment, extras: Extras) -> CheckedRecord:
@@ -71,8 +71,6 @@ def examine(bench: Workbench, assignment: Assignment, extras: Extras) -> Checked
     if (loaded := checked.loaded) is None:
         return checked
     checked = _with(checked, _doubted_if_incomplete(checked.result.evidence, loaded))
-    if not extras.masks:
-        return checked
     return _without_secrets(bench, checked, loaded.record, checked.case or _case_of(assignment))
 
 
@@ -107,12 +105,14 @@ def _without_secrets(
     checked = replace(
         checked, secrets=replace(secrets, are_known=bool(trees or (case and not repo)))
     )
-    # Any other can have read only its own code, which is published, and installed packages.
-    if not (repo or bench.options.paths or secrets.values or secrets.credentials):
+    imports = any(outcome.imports for outcome in evidence.runs.values())
+    # Any other can have read only its own code, which is published.
+    if not (repo or imports or bench.options.paths or secrets.values or secrets.credentials):
         return checked
     if rubric:
         checked = replace(checked, rubric=replace(rubric, known=masked(rubric.known, secrets)))
-    return _with(checked, masked(evidence, secrets))
+    shown = masked(evidence, secrets)
+    return _with(replace(checked, is_masked=shown != evidence), shown)
 
 
 def _examine(bench: Workbench, assignment: Assignment, extras: Extras) -> CheckedRecord:

@@ -13,7 +13,7 @@ import msgspec
 from faultbook import values
 from faultbook.records.model import Record
 from faultbook.records.secret_files import is_secret_file
-from faultbook.records.secrets import Secrets
+from faultbook.records.secrets import Secrets, start_of_output
 from faultbook.records.withholding import own_code, secrets_in_record
 from faultbook.repositories.entries import Entry, GitTree
 
@@ -35,7 +35,13 @@ def secrets_for(records: Iterable[Record], trees: Iterable[GitTree], on_disk: Se
     # A database is often named after its project, which every traceback names too.
     names = "\n".join(trees[0].entries) if trees and found.values else ""
     words = set(re.findall(r"[^/.\n]+", names))
-    return Secrets(found.values - words, found.credentials, "\n".join(map(own_code, records)))
+    published = "\n".join(map(own_code, records))
+    return Secrets(
+        values=frozenset(value for value in found.values - words if value not in published),
+        credentials=frozenset(value for value in found.credentials if value not in published),
+        published=published,
+        casebook=on_disk.casebook,
+    )
 
 
 def secret_files_in(folders: Sequence[Path]) -> list[Path]:
@@ -86,9 +92,9 @@ def _changed_fields(
     fields: dict[str, Any], change: Callable[[str], str]
 ) -> Iterator[tuple[str, Any]]:
     for name, value in fields.items():
-        if name == "check":  # only its parameters come from the run
-            function, bracket, parameters = value.partition("[")
-            yield name, function + bracket + change(parameters)
+        if name == "check":
+            start = start_of_output(value)
+            yield name, value[:start] + change(value[start:])
         elif name in ("actual", "expected", "args", "kwargs"):
             yield name, _changed_value(value, change)
         elif name not in _NOT_OUTPUT:
@@ -97,13 +103,15 @@ def _changed_fields(
 
 def _changed_value(value: values.Value, change: Callable[[str], str]) -> values.Value:
     """Change an observed value's text, keys and numbers, and keep its encoding whole."""
-    if (tag := values.tag_of(value)) is not None:
-        is_number = tag in ("int", "float", "str")
+    if (tag := values.tag_of(value)) == "str":
+        return values.encode(change(values.decode(value)))
+    if tag is not None:
+        is_number = tag in ("int", "float")
         return value if is_number else values.tagged(tag, _changed_value(value["value"], change))
     if isinstance(value, dict):
         return {change(key): _changed_value(item, change) for key, item in value.items()}
     if isinstance(value, list):
         return [_changed_value(item, change) for item in value]
-    if type(value) in (str, int) and (text := change(str(value))) != str(value):
+    if type(value) in (str, int, float) and (text := change(str(value))) != str(value):
         return text
     return value

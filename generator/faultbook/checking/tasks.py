@@ -17,6 +17,7 @@ from faultbook.records.json_text import dump_json, is_too_deep
 from faultbook.records.model import Case
 from faultbook.records.problems import Problem
 from faultbook.records.withholding import publishable
+from faultbook.redaction import REDACTED
 
 
 def read_heading(_: Workbench, item: Entry | Heading) -> Heading:
@@ -55,7 +56,7 @@ def export(bench: Workbench, assignment: Assignment) -> tuple[Result, str | None
 
 def seal(bench: Workbench, assignment: Assignment) -> tuple[Result, str | None]:
     """Check a record, and give its new text if it may be sealed and that changes it."""
-    examined = examine(bench, assignment, Extras(hashes=False, masks=False))
+    examined = examine(bench, assignment, Extras(hashes=False))
     loaded, text, evidence = examined.loaded, assignment.entry.text, examined.result.evidence
     if loaded is None or text is None or evidence.status not in (*SOUND, "drifted"):
         return examined.result, None
@@ -67,11 +68,14 @@ def seal(bench: Workbench, assignment: Assignment) -> tuple[Result, str | None]:
     if json.dumps(raw) == json.dumps(loaded.raw):
         return examined.result, None
     text = _formatted_like(text, raw)
-    if len(text) >= limits.RECORD_SIZE or is_too_deep(raw):
-        problem = Problem("with its results, it would exceed the limit on size or nesting")
-        refusal = Evidence("invalid", [problem])
-        return msgspec.structs.replace(examined.result, evidence=refusal), None
-    return examined.result, text
+    if text.count(REDACTED) > loaded.text.count(REDACTED) and examined.is_masked:
+        objection = "its results hold a secret, which a record must not store"
+    elif len(text) >= limits.RECORD_SIZE or is_too_deep(raw):
+        objection = "with its results, it would exceed the limit on size or nesting"
+    else:
+        return examined.result, text
+    refusal = Evidence("invalid", [Problem(objection)])
+    return msgspec.structs.replace(examined.result, evidence=refusal), None
 
 
 def _formatted_like(text: str, raw: object) -> str:

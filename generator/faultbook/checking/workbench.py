@@ -1,6 +1,7 @@
 """What each worker keeps between records: its runners, and the repositories that it has opened."""
 
 import contextlib
+import dataclasses
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -79,10 +80,11 @@ class Workbench:
     def secrets_on_disk(self, repo: str | None) -> Secrets:
         """Read the secret files under `paths`, and in this repository's checkout if it opens."""
         if repo not in self._secrets:
-            files = secret_files_in(self.options.paths)
+            files, casebook = secret_files_in(self.options.paths), tuple[str, ...]()
             with contextlib.suppress(RepositoryError):
-                files += self.checkout(repo).secret_files() if repo else []
-            self._secrets[repo] = secrets_on_disk(files)
+                if checkout := repo and self.checkout(repo):
+                    files, casebook = files + checkout.secret_files(), checkout.casebook_folders()
+            self._secrets[repo] = dataclasses.replace(secrets_on_disk(files), casebook=casebook)
         return self._secrets[repo]
 
     def installed(self, needs: Needs) -> Installed:

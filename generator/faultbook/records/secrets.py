@@ -26,7 +26,8 @@ class Secrets:
 
     values: frozenset[str] = frozenset()  # masked in output, where they stand as a word
     credentials: frozenset[str] = frozenset()  # no chance makes these: masked anywhere, and in part
-    published: str = ""  # the record's own code, whose URLs are its author's data
+    published: str = ""  # the record's own code, in which nothing is secret
+    casebook: tuple[str, ...] = ()  # its folders in the checkout, where private records lie
     are_known: bool = True  # False if its repository could not be read
 
     @classmethod
@@ -70,9 +71,8 @@ class Secrets:
         return self.mask_output(text) if is_template(path) else self.mask_source(text)
 
     def mask_name(self, check: str) -> str:
-        """Mask a check's name. Only a test's parameters come from the run."""
-        function, bracket, parameters = check.partition("[")
-        return function + bracket + self.mask_output(parameters)
+        start = start_of_output(check)
+        return check[:start] + self.mask_output(check[start:])
 
     def _certain(self, text: str) -> list[Span]:
         whole = (span for value in self.credentials for span in _places(value, text))
@@ -111,6 +111,12 @@ class Secrets:
                     yield start - size, start
                 if text[end : end + size] in lasts:
                     yield end, end + size
+
+
+def start_of_output(check: str) -> int:
+    """Find where a check's name starts to come from the run: at a test's parameters, or at once."""
+    function = check.partition("[")[0]
+    return len(function) if "::" in function else 0
 
 
 def _is_distinct(value: str) -> bool:

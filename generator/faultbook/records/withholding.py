@@ -27,7 +27,7 @@ def secrets_in_record(record: Record) -> Secrets:
     """Take the values of its secret helpers, and of the secret files that its patches change."""
     files = record.files or {}
     contents = [file_bytes(files[name]) for name in files if is_secret_file(name)]
-    for patch in _patches_of(record):
+    for patch in (*_patches_of(record), *_spare_patches(record).values()):
         hidden = filter(_is_secret, parts_of(in_plain_form(patch))[1])
         contents += [patch_bytes("\n".join(x[1:] for x in p.body.split("\n"))) for p in hidden]
     return Secrets.of_all(map(Secrets.in_file, contents))
@@ -36,12 +36,13 @@ def secrets_in_record(record: Record) -> Secrets:
 def own_code(record: Record) -> str:
     """Join all of a record that is published as it was written."""
     files = record.files or {}
-    helpers = (text for n, text in files.items() if isinstance(text, str) and not is_secret_file(n))
+    helpers = (files[n] for n in files.keys() - _spare_patches(record) if not is_secret_file(n))
     if isinstance(record, Case):
         sources = list(record.sources.values())
     else:
         sources = [] if _patches_of(record) else [record.source]
-    return "\n".join([*sources, *helpers, record.setup or "", repr(record.checks)])
+    checks = record.checks if isinstance(record, Case) or record.stands_alone else ()
+    return "\n".join([*sources, *map(str, helpers), record.setup or "", repr(checks)])
 
 
 def publishable(loaded: Loaded, secrets: Secrets) -> Loaded:
@@ -54,6 +55,10 @@ def publishable(loaded: Loaded, secrets: Secrets) -> Loaded:
     if isinstance(files := raw.get("files"), dict):
         withheld += filter(is_secret_file, files)
         raw["files"] = {name: content for name, content in files.items() if name not in withheld}
+        for name, patch in _spare_patches(record).items():
+            if (public := _public_patch(patch, secrets, [])) != patch:
+                raw["files"][name] = public.encode(errors="replace").decode()
+                withheld.append(name)
     if isinstance(record, Case) and record.repo:
         raw["title"] = without_addresses(raw["title"])  # it was a commit's subject
         if record.tests:  # without its parameters, a test can still be found
@@ -99,9 +104,9 @@ def without_secret_files(patch: str) -> str:
 
 
 def map_text(data: Any, change: Callable[[str], str]) -> Any:
-    """Change each string within JSON data."""
+    """Change each string that is a value within JSON data."""
     if isinstance(data, dict):
-        return {change(key): map_text(item, change) for key, item in data.items()}
+        return {key: map_text(item, change) for key, item in data.items()}
     if isinstance(data, list):
         return [map_text(item, change) for item in data]
     return change(data) if isinstance(data, str) else data
@@ -114,6 +119,13 @@ def _patches_of(record: Record) -> list[str]:
     return [record.source] if is_patch else []
 
 
+def _spare_patches(record: Record) -> dict[str, str]:
+    """Find the helpers that are patches, such as one that a commit has since replaced."""
+    files = (record.files or {}).items()
+    patches = {name: file_bytes(data) for name, data in files if name.endswith((".patch", ".diff"))}
+    return {name: data.decode(errors="surrogateescape") for name, data in patches.items()}
+
+
 def _public_test(node_id: str, secrets: Secrets) -> str:
     return node_id if secrets.mask_name(node_id) == node_id else node_id.partition("[")[0]
 
@@ -123,6 +135,8 @@ def _public_patch(patch: str, secrets: Secrets, withheld: list[str]) -> str:
     preamble, parts = parts_of(plain := in_plain_form(patch))
     public = []
     for part in parts:
+        if any(path.startswith(secrets.casebook) for path in part.paths):
+            continue  # no run has it, and it may be of a private record
         body = secrets.mask_file("".join(part.paths[-1:]), part.body)
         is_hidden = _is_secret(part) or not secrets.are_known
         if is_hidden or body != part.body:

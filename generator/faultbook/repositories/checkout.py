@@ -131,9 +131,18 @@ class Checkout:
 
     def secret_files(self) -> list[Path]:
         """List those on disk, also where git ignores them: a fix often moves a key to one."""
-        listing = self.git.run("ls-files", "-z", "--cached", "--others", "--directory")
-        names = filter(self._wanted, os.fsdecode(listing).split("\0")[:-1])
+        listing = self.git.run("ls-files", "-z", "--cached", "--others", "--directory", "--", ":/")
+        names = os.fsdecode(listing).split("\0")[:-1]
+        # Only the top of an untracked folder is searched, as it may be a whole environment.
+        for folder in [name for name in names if name.endswith("/")]:
+            found = (p for depth in ("*", "*/*") for p in (self.git.folder / folder).glob(depth))
+            names += [path.relative_to(self.git.folder).as_posix() for path in found]
         return [self.git.folder / name for name in names if is_secret_file(name)]
+
+    def casebook_folders(self) -> tuple[str, ...]:
+        """Name the records and the cache as a patch would, if they lie in this checkout."""
+        top = self.git.folder.joinpath(*[os.pardir] * self.prefix.count("/")).resolve()
+        return _folders_within(top, self.repository.hidden)
 
     def patch_between(self, old: GitTree, new: GitTree) -> str:
         """Write a patch that `patched` and `git apply` both take. It has no secret file."""

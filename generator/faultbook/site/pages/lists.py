@@ -106,7 +106,10 @@ def _paginated(
         context |= {"list_url": url, "name": title, "number": number, "last": last}
         context |= {"has_groups": sections[0], "has_submissions": sections[1]}
         contents = [
-            (i.heading.digest, i.status, i.marks) if isinstance(i, Published) else i for i in shown
+            (i.heading.digest, i.heading.title, i.status, i.marks)
+            if isinstance(i, Published)
+            else i
+            for i in shown
         ]
         page_url = urls.numbered(url, number)
         page_title = title if number == 1 else f"{title}, page {number}"
