@@ -44,7 +44,8 @@ def test_a_named_folder_is_refused(crowded, folder):
     configure(crowded)
     before = files_around(crowded)
     done = invoke(crowded, "build", "-d", folder)
-    assert (done.code, "name another" in done.err, files_around(crowded)) == (2, True, before)
+    assert (done.code, files_around(crowded)) == (2, before)
+    assert done.err.endswith("; name another\n")
 
 
 @pytest.mark.parametrize("folder", SOURCES)

@@ -94,7 +94,9 @@ def test_a_patch_that_breaks_a_neighbour_fails_and_is_told_which(shop):
     assert [name for name, record in found.items() if record["status"] == "passed"] == ["right"]
     shop.book.build("--strict")
     [page] = shop.book.site.glob("submissions/pay-seven-*/index.html")
-    assert "tests/test_sums.py::test_total" in page.read_text("utf-8")
+    html = page.read_text("utf-8")
+    assert "tests/test_sums.py::test_total" in html
+    assert re.findall(r'<td data-role="submission" class="fb-(\w+)"', html) == ["pass", "fail"]
 
 
 def test_the_export_lists_them_and_tells_the_failure_in_place_of_the_fix(shop):

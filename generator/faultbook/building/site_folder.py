@@ -126,6 +126,4 @@ def _has_work_in_git(site_dir: Path) -> bool:
 
 
 def _refusal(site_dir: Path, cause: str) -> FaultbookError:
-    return FaultbookError(
-        f"{site_dir}: {cause}, and a build empties its folder; name another, or empty it yourself"
-    )
+    return FaultbookError(f"{site_dir}: {cause}, and a build empties its folder; name another")

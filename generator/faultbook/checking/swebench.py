@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from faultbook.checking.examining import Assignment, CheckedRecord, Extras, examine
 from faultbook.checking.grading import Rubric, rubric_of
 from faultbook.checking.harnesses.base import UngradableError
-from faultbook.checking.harnesses.patch import NAME, PatchHarness
+from faultbook.checking.harnesses.patch import PatchHarness
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Evidence, Observation, Result
+from faultbook.evidence.observations import NEIGHBOURS
 from faultbook.evidence.tests import passes_plainly
 from faultbook.records.loading import Loaded, load
 from faultbook.records.model import Case
@@ -62,7 +63,7 @@ def _instance(bench: Workbench, examined: CheckedRecord, rubric: Rubric) -> dict
     assert history and examined.loaded
     case = publishable(examined.loaded, examined.secrets).record
     assert isinstance(case, Case)
-    own = [s for s in rubric.known["broken"].observations if s.test and s.check != NAME]
+    own = [s for s in rubric.known["broken"].observations if s.test and s.check != NEIGHBOURS]
     failing = [seen.check for seen in own if not seen.passed]
     passing = [seen.check for seen in own if passes_plainly(seen)]
     if isinstance(harness, PatchHarness):

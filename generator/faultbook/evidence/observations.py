@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # What a check can observe instead of a value.
 RAISED = "raised"
 STOPPED = "stopped"
+# A patch may face thousands, so they are one check. Saved submissions know it by this name.
+NEIGHBOURS = "the tests that passed before the fix and after it"
 
 
 @dataclass(frozen=True)

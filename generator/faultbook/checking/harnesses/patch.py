@@ -11,14 +11,13 @@ from faultbook.checking.harnesses.base import Harness
 from faultbook.checking.harnesses.tests import TestHarness
 from faultbook.evidence.calls import outcome_of_runs
 from faultbook.evidence.model import STOPPED, Observation, Outcome, Question
+from faultbook.evidence.observations import NEIGHBOURS
 from faultbook.evidence.tests import TestLog, observe_each
 from faultbook.execution.runner import Runner
 from faultbook.trees import Tree
 
 Batch = tuple[str, ...]  # the node ids of one session
 
-# There may be thousands, so together they are one check. Saved submissions know it by this name.
-NAME = "the tests that passed before the fix and after it"
 _TRIES = 3  # a project's flaky test is not the patch's fault
 
 
@@ -70,9 +69,9 @@ def _as_one(observations: list[Observation]) -> Observation:
     """Let the first failure stand for all. If there is none, keep the refusals that they met."""
     if (failure := next((seen for seen in observations if not seen.passed), None)) is None:
         accidents = sorted((a for s in observations for a in s.accidents), key=lambda a: a.times)
-        return dataclasses.replace(observations[0], check=NAME, accidents=tuple(accidents))
+        return dataclasses.replace(observations[0], check=NEIGHBOURS, accidents=tuple(accidents))
     what = failure.actual["value"]
     actual = values.tagged(
         STOPPED, f"breaks `{failure.check}`: {what}" if failure.is_evidence else what
     )
-    return dataclasses.replace(failure, check=NAME, actual=actual, is_evidence=True)
+    return dataclasses.replace(failure, check=NEIGHBOURS, actual=actual, is_evidence=True)

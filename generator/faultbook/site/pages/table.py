@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from faultbook import values
 from faultbook.evidence.differences import Part, marked, remark
 from faultbook.evidence.notation import show_question
-from faultbook.evidence.observations import RAISED, STOPPED, Observation, Question
+from faultbook.evidence.observations import NEIGHBOURS, RAISED, STOPPED, Observation, Question
 from faultbook.site.pages.folds import FoldedValue, fold
 
 if TYPE_CHECKING:  # the playground lays out its rows with this module, and has no msgspec
@@ -53,6 +53,8 @@ def state(seen: Observation | None) -> str:
         return "none"
     if seen.passed:
         return "pass"
+    if seen.check == NEIGHBOURS:
+        return "fail"
     if seen.test and values.tag_of(seen.actual) == RAISED:
         return "fail" if seen.actual["value"].partition(":")[0] in _ASSERTIONS else "raised"
     return {RAISED: "raised", STOPPED: "stopped"}.get(values.tag_of(seen.actual) or "", "fail")
