@@ -16,7 +16,8 @@ _SECRET_NAME = re.compile(
 )
 # Such as `sort_key`, `max_tokens` and `TOKEN_TTL`.
 _HARMLESS_NAME = re.compile(
-    r"(sort|cache|partition|primary|foreign|public|routing|max|min|num|page|next)\W?_?(key|token)"
+    r"(?<![a-z])(sort|cache|partition|primary|foreign|public|routing|max|min|num|page|next)"
+    r"\W?_?(key|token)"
     r"|_(ttl|len|length|size|prefix|suffix|file|path|name|type|timeout|algorithm|backend|enabled)$"
     r"|expir|lifetime",
     re.IGNORECASE,

@@ -212,3 +212,22 @@ def test_seal_stores_no_secret_and_a_value_of_the_records_own_is_none(book):
     exported = (book.root / "data/cases.jsonl").read_text().splitlines()[1]
     assert json.loads(exported) == json.loads((book.records / "PLAIN.json").read_bytes())
     assert "hush" not in invoke(book, "check", "--format", "json").out
+
+
+def test_what_only_a_whole_changed_file_tells_is_masked_in_its_hunks_and_output(book, tmp_path):
+    repo = Repo(tmp_path / "shop")
+    key = "-----BEGIN PRIVATE KEY-----" + "\nhush1MIIEvQIBADANBgkq" * 5 + "\n-----END PRIVATE KEY"
+    conf = f"URL = 'pg://me:hush2-x7@db'\nPEM = '''{key}'''\n"
+    conf += "API_KEY = {}\nkey = 'sha{}_sum'\n"
+    test = "import conf\ndef test(): assert not conf.API_KEY, conf.URL[8:16]"
+    start = {"conf.py": conf.format("'hush3-Key'", 128), "a.ini": b"\xfc = pg://a:hush4-x7@db\n"}
+    repo.commit("Mend hush5, which has a private case", start)
+    repo.write({"conf.py": conf.format(None, 256), "a.ini": b"\xfc\n", "test_conf.py": test})
+    repo.write({"moved/records/A/case.yml": "title: hush6"})
+    repo.git("add", "--all")
+    book.configure(repos={"shop": {"path": str(repo.root)}})
+    assert invoke(book, "capture", "--id", "A").code == 0
+    assert (invoke(book, "build", "--strict").code, leaks(book.site)) == (0, {})
+    assert "sha128_sum" in (patch := (book.site / "cases/a/fixed.patch").read_text())
+    assert "GIT binary patch" not in patch
+    assert invoke(book, "export", "data", "--format", "swebench").code == 1

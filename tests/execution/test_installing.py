@@ -1,4 +1,5 @@
 import concurrent.futures
+import dataclasses
 import os
 import subprocess
 import sys
@@ -55,6 +56,19 @@ def test_a_virtual_environment_gets_pytest_in_a_copy(make):
     assert (same.python, same.packages) == (theirs.python, theirs.packages)
     assert (theirs.packages_for(set()), same.packages_for(set())) == (["nut==1"], [])
     assert same.packages_for({"nut", "absent"}) == ["nut==1"]
+
+
+def test_an_import_of_a_namespace_names_none_of_its_packages(make, tmp_path):
+    for name, module in {"money": "acme/money", "merger": "acme/merger", "nut": "nut/a"}.items():
+        (info := tmp_path / "packages" / f"{name}-1.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+        (info / "RECORD").write_text(f"{module}.py,,\n")
+    theirs = dataclasses.replace(
+        make(with_pytest=True),
+        packages=("merger==1", "money==1", "nut==1"),
+        package_folders=(str(tmp_path / "packages"),),
+    )
+    assert theirs.packages_for({"acme", "nut"}) == ["nut==1"]
 
 
 @pytest.mark.parametrize("place", ["me:Hush@127.0.0.1:9", "127.0.0.1:9/Hush", "127.0.0.1:9/Hush;a"])

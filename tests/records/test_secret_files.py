@@ -45,6 +45,24 @@ def test_a_value_is_found_in_any_usual_format(content, encoding):
 
 
 @pytest.mark.parametrize(
+    ("content", "value"),
+    [
+        ("PASSWORD='$uperS3cret'", "$uperS3cret"),
+        ("PASSWORD=[k7-zr4", "[k7-zr4"),
+        ("CONN=Server=db;Pwd=Tr0ub4d;Encrypt=yes", "Tr0ub4d"),
+        ("ADMIN_TOKEN=x1y", "x1y"),
+        ("hunt3r2\n", "hunt3r2"),
+        ("correct horse battery\n", "correct horse battery"),
+        ("#Pk93-vv\n", "#Pk93-vv"),
+        ("insecure-w7k2pz0q9xm4hv81tb3nc6ry5=fj\n", "insecure-w7k2pz0q9xm4hv81tb3nc6ry5=fj"),
+        ("TOKEN=Zq81mT4vXw92Lk3Rb7Ns", "zq81mt4vxw92lk3rb7ns"),
+    ],
+)
+def test_a_value_that_looks_like_syntax_is_found(content, value):
+    assert Secrets.in_file(content.encode()).mask_output(f"'{value}'") == "'REDACTED'"
+
+
+@pytest.mark.parametrize(
     ("printed", "shown"),
     [
         (r"'Zq9\\ä&xW7-kLm2Pv'", "'REDACTED'"),
@@ -54,7 +72,8 @@ def test_a_value_is_found_in_any_usual_format(content, encoding):
         ("Basic bWU6WnE5XMOkJnhXNy1rTG0yUHY=", "Basic bWU6REDACTEDUHY="),
         ("- W7-kLm2Pv", "- REDACTED"),
         ("debug=True, port='80', timeout=5", "debug=True, port='80', timeout=5"),
-        (r"'\nstaging' in test_staging", r"'\nREDACTED' in test_staging"),
+        (r"'\nstaging' in restaging", r"'\nREDACTED' in restaging"),
+        ("\x1b[35mstaging %3Dstaging staging_2", "\x1b[35mREDACTED %3DREDACTED REDACTED_2"),
     ],
 )
 def test_a_value_is_masked_however_it_is_printed_and_short_ones_stay(printed, shown):

@@ -141,6 +141,8 @@ def test_a_submodule_is_included_if_it_is_checked_out(repo, tmp_path, open_check
     assert checkout.tree(head).files["vendor/v.py"] == b"1"
     assert checkout.on_disk().files["vendor/v.py"] == b"edited"
     assert checkout.uncommitted().files["vendor/v.py"] == b"1"
+    repo.git("config", "submodule.vendor.ignore", "dirty")
+    assert checkout.on_disk().files["vendor/v.py"] == b"1"
     assert list(open_checkout(repo.clone(tmp_path / "c").root).tree(head).files) == [".gitmodules"]
 
 

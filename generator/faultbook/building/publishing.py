@@ -19,7 +19,7 @@ from faultbook.records.loading import Loaded
 from faultbook.records.model import Case, Submission
 from faultbook.records.secrets import Secrets
 from faultbook.records.submissions import sanitised, self_contained
-from faultbook.records.withholding import map_text, publishable, publishable_case
+from faultbook.records.withholding import map_text, publishable, publishable_case, withheld_files
 from faultbook.site import output, urls
 from faultbook.site.pages.records import Neighbours, case_files, submission_files
 from faultbook.site.pages.table import state
@@ -68,6 +68,8 @@ def publish(
         title = heading.title if heading != order.heading else None
         if trial and _holds_secrets(json.loads(trial)["checks"], secrets):
             trial = None  # a program's inputs come from its run
+        if withheld_files(loaded):
+            trial = None  # it has the helpers as they were written
         files = _files(theme, heading, order.near, loaded, examined, trial)
         output.write(site_dir, {url + name: content for name, content in files.items()})
         for name in _OPTIONAL_FILES - files.keys():

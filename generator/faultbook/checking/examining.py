@@ -94,14 +94,15 @@ def _without_secrets(
 ) -> CheckedRecord:
     evidence, rubric = checked.result.evidence, checked.rubric
     case = record if isinstance(record, Case) else answered
-    repo, trees = case.repo if case else None, []
+    repo, history, trees = case.repo if case else None, None, []
     if case and repo:
         with contextlib.suppress(RepositoryError):  # also for a record that was not run
-            history = checked.harness and checked.harness.history
-            trees = (history or history_of(bench.checkout(repo), case)).all_trees
+            history = checked.harness.history if checked.harness else None
+            history = history or history_of(bench.checkout(repo), case)
+            trees = history.all_trees
             trees += [bench.snapshot(repo).tree] if evidence.current else []
     records = [record, *filter(None, [answered])]
-    secrets = secrets_for(records, trees, bench.secrets_on_disk(repo))
+    secrets = secrets_for(records, trees, bench.secrets_on_disk(repo), history)
     checked = replace(
         checked, secrets=replace(secrets, are_known=bool(trees or (case and not repo)))
     )

@@ -15,7 +15,9 @@ from faultbook.records.model import Record
 from faultbook.records.secret_files import is_secret_file
 from faultbook.records.secrets import Secrets, start_of_output
 from faultbook.records.withholding import own_code, secrets_in_record
+from faultbook.repositories.changed_secrets import with_changes_of
 from faultbook.repositories.entries import Entry, GitTree
+from faultbook.repositories.history import History
 
 T = TypeVar("T")
 
@@ -25,22 +27,29 @@ _NOT_OUTPUT = {"status", "state", "day", "python", "isolation", "behaves_like", 
 _NOT_OUTPUT |= {"imports", "entry", "code"}
 
 
-def secrets_for(records: Iterable[Record], trees: Iterable[GitTree], on_disk: Secrets) -> Secrets:
-    """Join the secrets of these records, of their trees, and of the files on disk."""
+def secrets_for(
+    records: Iterable[Record],
+    trees: Iterable[GitTree],
+    on_disk: Secrets,
+    history: History | None = None,
+) -> Secrets:
+    """Join the secrets of these records, of their trees and changes, and of the files on disk."""
     records, trees = list(records), list(trees)
     entries = {e.id: e for tree in trees for p, e in tree.entries.items() if is_secret_file(p)}
     found = Secrets.of_all(
         [on_disk, *map(secrets_in_record, records), *map(_in_entry, entries.values())]
     )
+    found = dataclasses.replace(found, casebook=on_disk.casebook)
+    found = with_changes_of(history, found) if history else found
     # A database is often named after its project, which every traceback names too.
     names = "\n".join(trees[0].entries) if trees and found.values else ""
     words = set(re.findall(r"[^/.\n]+", names))
     published = "\n".join(map(own_code, records))
-    return Secrets(
+    return dataclasses.replace(
+        found,
         values=frozenset(value for value in found.values - words if value not in published),
         credentials=frozenset(value for value in found.credentials if value not in published),
         published=published,
-        casebook=on_disk.casebook,
     )
 
 

@@ -104,9 +104,11 @@ def _refuse_secrets(
 ) -> None:
     """Refuse an instance that would hold a secret, or that cannot do without a secret file."""
     for field in ("patch", "test_patch"):
-        parts = parts_of(instance[field])[1]
-        if any(secrets.mask_file(part.paths[1], part.body) != part.body for part in parts):
-            raise UngradableError(f"its `{field}` would hold a credential")
+        for part in parts_of(instance[field])[1]:
+            if secrets.hides(part) or secrets.mask_file(part.paths[1], part.body) != part.body:
+                raise UngradableError(f"its `{field}` would hold a credential")
+            if part.paths[1].startswith(secrets.casebook):
+                raise UngradableError(f"its `{field}` would hold records, which may be private")
     if any(secrets.mask_name(name) != name for name in json.loads(instance["FAIL_TO_PASS"])):
         raise UngradableError("the name of a test that shows its bug holds a secret")
     if not rubric.run(bench, exported).passed:

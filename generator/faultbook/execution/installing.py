@@ -68,8 +68,10 @@ class Installed:
 
     def packages_for(self, imports: Set[str]) -> list[str]:
         """List those that runs with these imports could need. The others are nobody's business."""
-        names = imports - {"faultbook"}
-        used = {d for n in names for d in distributions_by_import(self.package_folders).get(n, ())}
+        owners = distributions_by_import(self.package_folders)
+        found = (owners.get(name, {}) for name in imports - {"faultbook"})
+        # Where several share a namespace, the log does not tell which of them was used.
+        used = {name for names in found if len(names) == 1 for name in names}
         return [p for p in self.packages if self.is_declared or p.partition("==")[0] in used]
 
 

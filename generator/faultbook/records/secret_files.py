@@ -32,11 +32,13 @@ _ARMOURED = re.compile(r"-----BEGIN .{0,20000}?-----END [^\n\\\"']*", re.DOTALL)
 _SETTING = re.compile(
     r"""(?:(?<![\w.-])(?P<name>[\w.-]++)\\?["']?[ \t]*+(?:=|:(?!//))[ \t]*+|[\[,]\s*+)"""
     r"""(?=(?:\\"(?P<inner>[^"\\]*+)\\"|"(?P<double>(?:\\.|[^"\\])*+)"|'(?P<single>[^']*+)')"""
-    r"""(?![ \t]*+:)|(?P<bare>[^\s{\["'].{0,2000})|)"""
+    r"""(?![ \t]*+:)|(?P<bare>(?:[^\s{\["']|(?<==)[{\[](?=\w)).{0,2000})|)"""
 )
 _STARTS_A_LINE = re.compile(r"(?:^|\n)[ \t#+-]*+(export )?$")
 # As in .netrc and .pgpass.
 _PASSWORD_FIELD = re.compile(r"(?m)^(?!#)(?:.*\bpassword ++|(?:[^\s:=]++:){4})([^\s=:]\S*)")
+# One line, which is no setting, no comment and no JSON.
+_ONLY_A_VALUE = re.compile(r"""(?!(#|export)\s|#?[\w./-]{0,30}\s*[=:]|#?[A-Z\d_]+=|[{\["'/]).+""")
 _LONE_WORD = re.compile(r"(?m)^[ \t-]*+([^\s#\[{\"'][^\s=:]{7,}+=*+)[ \t]*+$")
 
 
@@ -62,7 +64,9 @@ def settings_in(content: bytes) -> Iterator[tuple[str | None, str]]:
         elif setting["name"] and (bare := setting["bare"]):
             bare = re.split(r"[ \t]#", bare)[0].strip()
             is_alone = _STARTS_A_LINE.search(text[max(0, setting.start() - 40) : setting.start()])
-            yield name, bare if is_alone else re.split(r"""[\s,}\]"'&]""", bare)[0]
+            yield name, bare if is_alone else re.split(r"""[\s,;}\]"'&]""", bare)[0]
+    if _ONLY_A_VALUE.fullmatch(text.strip()):
+        yield None, text.strip()
     for pattern in (_PASSWORD_FIELD, _LONE_WORD):
         yield from ((None, value) for value in pattern.findall(text))
     for start, end in credentials_in(text):

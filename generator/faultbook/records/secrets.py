@@ -8,15 +8,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
+from faultbook.records.patch_text import Part
 from faultbook.records.secret_files import is_template, key_lines, settings_in
 from faultbook.redaction import Span, credentials_in, is_secret_name, looks_random, redact
 
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,9}")
-_NO_SECRET = re.compile(r"(?i)true|false|none|null|yes|off|\$\{?\w+\}?|\d{0,3}")
+_NO_SECRET = re.compile(r"(?i:true|false|none|null|yes|off)|\$\{\w+\}|\$[A-Z_]+|\d{0,3}")
 _SHORTEST_VALUE, _SHORTEST_CREDENTIAL = 6, 3  # shorter ones stand everywhere by chance
 _PIECE = 8
 _LONG = 60  # of a longer credential, only every eighth piece is kept
 _CUT = re.compile(r"\.\.\.|…")
+# An escape or a colour's code ends in a letter or a digit, and is still no part of the next word.
+_ENDS_IN_ESCAPE = re.compile(r"(\\[nrt]|%[0-9A-Fa-f]{2}|\[[\d;]*m)\Z")
 _END_SIZES = range(_SHORTEST_CREDENTIAL, _PIECE)  # of what is left beside a cut
 
 
@@ -28,6 +31,7 @@ class Secrets:
     credentials: frozenset[str] = frozenset()  # no chance makes these: masked anywhere, and in part
     published: str = ""  # the record's own code, in which nothing is secret
     casebook: tuple[str, ...] = ()  # its folders in the checkout, where private records lie
+    binaries: frozenset[str] = frozenset()  # files with a credential, which a patch would pack
     are_known: bool = True  # False if its repository could not be read
 
     @classmethod
@@ -39,6 +43,7 @@ class Secrets:
             if len(value) >= shortest and not _NO_SECRET.fullmatch(value):
                 is_distinct = is_credential and _is_distinct(value)
                 (credentials if is_distinct else values).update(_spellings(value))
+                credentials.update((value.lower(), value.upper()) if looks_random(value) else ())
                 credentials.update(_in_base64(value) if is_credential else ())
         return cls(frozenset(values), frozenset(credentials))
 
@@ -69,6 +74,10 @@ class Secrets:
     def mask_file(self, path: str, text: str) -> str:
         """Mask a repository's file. A template is often a copy of the real one."""
         return self.mask_output(text) if is_template(path) else self.mask_source(text)
+
+    def hides(self, part: Part) -> bool:
+        """Tell whether a part of a patch has a credential where no mask can reach it."""
+        return part.body.startswith("GIT binary patch") and not self.binaries.isdisjoint(part.paths)
 
     def mask_name(self, check: str) -> str:
         start = start_of_output(check)
@@ -147,9 +156,9 @@ def _places(value: str, text: str) -> Iterator[Span]:
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
-    is_after_escape = text[max(0, start - 2) : start] in (r"\n", r"\r", r"\t")
+    is_after_escape = _ENDS_IN_ESCAPE.search(text, max(0, start - 30), start)
     before = "" if is_after_escape else text[max(0, start - 1) : start]
-    return not re.search(r"\w", before + text[end : end + 1])
+    return not re.search(r"[^\W_]", before + text[end : end + 1])
 
 
 def _whole_word(text: str, start: int, end: int) -> str:

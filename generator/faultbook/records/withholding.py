@@ -138,7 +138,7 @@ def _public_patch(patch: str, secrets: Secrets, withheld: list[str]) -> str:
         if any(path.startswith(secrets.casebook) for path in part.paths):
             continue  # no run has it, and it may be of a private record
         body = secrets.mask_file("".join(part.paths[-1:]), part.body)
-        is_hidden = _is_secret(part) or not secrets.are_known
+        is_hidden = _is_secret(part) or secrets.hides(part) or not secrets.are_known
         if is_hidden or body != part.body:
             withheld += part.paths[-1:]
         if not is_hidden:

@@ -67,7 +67,7 @@ class Lister:
                     entries |= _below(
                         path,
                         submodule.on_disk(inner, within_submodules=True)
-                        if within_submodules
+                        if within_submodules and self._is_seen_as_changed(path)
                         else submodule.committed("HEAD", inner),
                     )
                 continue
@@ -116,6 +116,10 @@ class Lister:
         if stored == entry.read().replace(b"\r\n", b"\n") and b"\r\n" in indexed.read():
             return entry
         return entry_of(stored, entry.mode, self.algorithm)
+
+    def _is_seen_as_changed(self, submodule: str) -> bool:
+        """Ask git, which may have been told to `ignore` the edits within a submodule."""
+        return bool(self.git.run("diff-files", "--name-only", "--", f":(literal){submodule}"))
 
     def _submodule(self, path: str) -> "Lister | None":
         folder = self.git.folder / path

@@ -47,6 +47,7 @@ def patch_of(history: History, role: Role, secrets: Secrets) -> Patch:
     change = history.changes[role]
     paths = changed_paths(change.before, change.after)
     paths = [path for path in paths if not history.repository.is_test_file(path)]
+    paths = [path for path in paths if not (history.prefix + path).startswith(secrets.casebook)]
     paths.sort(key=lambda path: not path.endswith(".py"))
     files, room = [], _MAX_ROWS
     # By content, since such a file may have been renamed.
@@ -67,7 +68,7 @@ def patch_of(history: History, role: Role, secrets: Secrets) -> Patch:
         how = "added" if old is None else "removed" if new is None else ""
         files.append(FileChange(path, url, how, shown, shown == hunks, is_secret))
     return Patch(
-        commit=change.commit and quotable(change.commit, secrets),
+        commit=change.commit and _quotable(change.commit, secrets),
         url=commit_url(history, change.commit),
         follows_broken=change.follows_broken,
         files=files,
@@ -88,7 +89,7 @@ def file_url(history: History, commit: Commit | None, path: str) -> str | None:
     return f"{url}/blob/{commit.id}/{quote(path_bytes(history.prefix + path))}"
 
 
-def quotable(commit: Commit, secrets: Secrets) -> Commit:
+def _quotable(commit: Commit, secrets: Secrets) -> Commit:
     return replace(commit, message=secrets.mask_source(commit.message))
 
 

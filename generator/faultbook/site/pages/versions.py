@@ -11,7 +11,7 @@ from faultbook.records.loading import Loaded
 from faultbook.records.model import Case
 from faultbook.records.patch_text import in_plain_form
 from faultbook.site.pages.commands import reproducing_commands
-from faultbook.site.pages.patches import commit_url, patch_of, quotable
+from faultbook.site.pages.patches import commit_url, patch_of
 from faultbook.site.pages.table import Row
 from faultbook.site.pages.tests import test_sources
 
@@ -31,7 +31,6 @@ def versions_context(checked: CheckedRecord, rows: Sequence[Row], case_url: str)
     return {
         "runs_alone": harness.runs_alone,
         "history": history,
-        "broken_commit": history and quotable(history.broken, secrets),
         "broken_url": history and commit_url(history, history.broken),
         "patches": {role: patch_of(history, role, secrets) for role in history.changes}
         if history
