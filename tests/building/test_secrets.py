@@ -221,13 +221,15 @@ def test_what_only_a_whole_changed_file_tells_is_masked_in_its_hunks_and_output(
     conf += "API_KEY = {}\nkey = 'sha{}_sum'\n"
     test = "import conf\ndef test(): assert not conf.API_KEY, conf.URL[8:16]"
     start = {"conf.py": conf.format("'hush3-Key'", 128), "a.ini": b"\xfc = pg://a:hush4-x7@db\n"}
+    start["env.yml"] = "- asttokens=3.0.0=py311\n- ['valkey-9', 'valkey-10']\n"
     repo.commit("Mend hush5, which has a private case", start)
     repo.write({"conf.py": conf.format(None, 256), "a.ini": b"\xfc\n", "test_conf.py": test})
-    repo.write({"moved/records/A/case.yml": "title: hush6"})
+    repo.write({"moved/records/A/case.yml": "title: hush6", "env.yml": ""})
     repo.git("add", "--all")
     book.configure(repos={"shop": {"path": str(repo.root)}})
     assert invoke(book, "capture", "--id", "A").code == 0
     assert (invoke(book, "build", "--strict").code, leaks(book.site)) == (0, {})
-    assert "sha128_sum" in (patch := (book.site / "cases/a/fixed.patch").read_text())
+    patch = (book.site / "cases/a/fixed.patch").read_text()
+    assert "sha128_sum" in patch and start["env.yml"].replace("- ", "-- ") in patch
     assert "GIT binary patch" not in patch
     assert invoke(book, "export", "data", "--format", "swebench").code == 1

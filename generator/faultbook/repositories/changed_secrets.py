@@ -16,9 +16,12 @@ from faultbook.repositories.history import History
 _MAX_FILE_BYTES = 2_000_000
 _MARKS_OF_RECORDS = tuple(f"/{name}" for name in (*CASE_FILES, ".case.schema.json"))
 # As in `KEY = "…"` and `getenv("KEY", "…")`. Without quotes, a value in Python is no literal.
-_QUOTED = re.compile(r"""(?<![\w.-])([\w.-]++)["']?[ \t]*+[:=,]\s*+b?["']([^\s"']{8,200}+)["']""")
+_QUOTED = re.compile(
+    r"""(?<![\w.-])(?=[\w.-]++["']?[ \t]*+[:=]|[A-Z\d_]++["'],)([\w.-]++)["']?[ \t]*+.\s*+"""
+    r"""b?["']([^\s"']{8,200}+)["']"""
+)
 _BARE = re.compile(r"""(?m)(?<![\w.-])([\w.-]++)[ \t]*+[:=][ \t]*+([^\s"'$(]{8,200}+)\r?$""")
-_LETTERS_AND_DIGITS = re.compile(r"(?=.*[A-Za-z]).*\d")
+_LIKE_A_KEY = re.compile(r"(?!\W*\d+\.\d)(?=.*[A-Za-z]).*\d")  # letters and digits, but no version
 
 
 def with_changes_of(history: History, known: Secrets) -> Secrets:
@@ -67,7 +70,7 @@ def _named_keys(path: str, text: str) -> set[tuple[str, str]]:
     return {
         (name, value)
         for name, value in pairs
-        if is_secret_name(name) and _LETTERS_AND_DIGITS.match(value) and "://" not in value
+        if is_secret_name(name) and _LIKE_A_KEY.match(value) and "://" not in value
     }
 
 
