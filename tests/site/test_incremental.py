@@ -11,7 +11,7 @@ from tests.helpers import BROKEN, FIXED, json_case
 
 
 def snapshot(site):
-    files = (path for path in site.rglob("[!.]*") if path.is_file() and path.suffix != ".gz")
+    files = (path for path in site.rglob("*") if path.is_file() and path.suffix != ".gz")
     return {path.relative_to(site).as_posix(): path.read_bytes() for path in files}
 
 
