@@ -22,6 +22,7 @@ def built(tmp_path_factory):
     book.add(json_case("REFUTED-1", fixed="def solve(age):\n    return None\n"))
     book.add_folder("CALLS-1")
     book.add_folder("SECRET-1", files={"a.patch": "--- a/.env\n+++ b/.env\n@@ -0,0 +1 @@\n+A=1\n"})
+    book.add_folder("SECRET-2", files={"live.pem": "key-material"})
     book.add_folder("ENVIRONMENT-1", environment="plain")
     book.add_folder("TESTS-1", tests=["test_age.py"], files={"test_age.py": TEST})
     book.build()

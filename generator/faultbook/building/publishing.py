@@ -23,7 +23,7 @@ from faultbook.records.withholding import map_text, publishable, publishable_cas
 from faultbook.site import output, urls
 from faultbook.site.pages.records import Neighbours, case_files, submission_files
 from faultbook.site.pages.table import state
-from faultbook.site.playground.trials import TRIAL_FILE, trial_file
+from faultbook.site.playground.trials import trial_file
 from faultbook.site.search.documents import record_document
 from faultbook.site.search.terms import index_document
 from faultbook.site.theme import Theme
@@ -31,7 +31,6 @@ from faultbook.site.theme import Theme
 _MESSAGES_KEPT = 20
 _WRITTEN_LINK = re.compile(r"case:([\w.-]+)", re.ASCII)
 _PAGE_LINK = re.compile(rb'href="\.\./\.\./cases/([\w.-]+)/')
-_OPTIONAL_FILES = {"attempt.patch", "fixed.patch", TRIAL_FILE}  # a record may once have had them
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def publish(
             trial = None  # it has the helpers as they were written
         files = _files(theme, heading, order.near, loaded, examined, trial)
         output.write(site_dir, {url + name: content for name, content in files.items()})
-        for name in _OPTIONAL_FILES - files.keys():
+        for name in output.OPTIONAL_FILES - files.keys():
             (site_dir / url / name).unlink(missing_ok=True)
         stamp = output.stamp(site_dir, url, files)
         more_files = tuple(name for name in files if name not in output.RECORD_FILES)
@@ -117,7 +116,7 @@ def _files(
     record, evidence = loaded.record, examined.result.evidence
     if isinstance(record, Case):
         files = case_files(theme, heading, record, examined, near, can_be_tried=bool(trial))
-        return {TRIAL_FILE: trial, **files} if trial else files
+        return {output.TRIAL_FILE: trial, **files} if trial else files
     download = _download(record, examined, evidence)
     known = examined.rubric.known if examined.rubric else {}
     return submission_files(theme, heading, record, download, evidence, near, examined.case, known)

@@ -12,14 +12,14 @@ from faultbook.options import Options
 from faultbook.records.writing import write_files
 from faultbook.repositories.git import Git
 from faultbook.repositories.past import top_of_checkout
-from faultbook.site import urls
+from faultbook.site import output, urls
 from faultbook.text import count
 
 _INVENTORY = ".faultbook-files.json"
 # An archive has too many of these to list.
 _OF_RECORDS = re.compile(
     rf"({'|'.join(urls.SECTIONS)})(.*/)?"
-    r"(index\.html|record\.json|trial\.json|badge\.svg|(attempt|fixed)\.patch)"
+    rf"({'|'.join(map(re.escape, (*output.RECORD_FILES, *output.OPTIONAL_FILES)))})"
     rf"|{urls.SEARCH}.*|\.faultbook-(kept|drafts)/.*"
 )
 # What a build leaves, where it did not come to list its files.

@@ -1,6 +1,7 @@
 """Putting other people's solutions to a case's checks."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -14,7 +15,7 @@ from faultbook.checking.workbench import UNAVAILABLE, Workbench
 from faultbook.evidence.answers import patch_in
 from faultbook.evidence.model import Evidence, Grade, Outcome, Question, Result, Status
 from faultbook.evidence.observations import behaviour_of
-from faultbook.evidence.solutions import without_own_harness
+from faultbook.evidence.solutions import definitions_of, parse, without_own_harness
 from faultbook.evidence.verdicts import failures, judge_submission
 from faultbook.execution.runner import Runner
 from faultbook.records import limits
@@ -38,6 +39,10 @@ class Rubric:
     @property
     def check_names(self) -> list[str]:
         return [seen.check for seen in self.known["fixed"].observations]
+
+    @cached_property
+    def defined_names(self) -> list[str]:
+        return list(definitions_of(parse(self.harness.versions["fixed"].source)))
 
     @property
     def takes_patches(self) -> bool:

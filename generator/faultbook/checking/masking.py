@@ -39,7 +39,6 @@ def secrets_for(
     found = Secrets.of_all(
         [on_disk, *map(secrets_in_record, records), *map(_in_entry, entries.values())]
     )
-    found = dataclasses.replace(found, casebook=on_disk.casebook)
     found = with_changes_of(history, found) if history else found
     # A database is often named after its project, which every traceback names too.
     names = "\n".join(trees[0].entries) if trees and found.values else ""

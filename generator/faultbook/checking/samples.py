@@ -15,7 +15,6 @@ from faultbook.checking.spool import Packed, Spooled, pack
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.answers import code_in, completed
 from faultbook.evidence.model import Evidence, Result
-from faultbook.evidence.solutions import definitions_of, parse
 from faultbook.records.catalog import Catalog, Listing
 from faultbook.records.problems import Problem
 from faultbook.records.samples import Sample
@@ -104,8 +103,7 @@ def _load(rubric: Spooled[Rubric]) -> Rubric:
 
 
 def _code_of(sample: Sample, rubric: Rubric) -> str:
-    fixed = parse(rubric.harness.versions["fixed"].source)
-    code = code_in(sample.answer, rubric.entry, definitions_of(fixed).keys())
+    code = code_in(sample.answer, rubric.entry, rubric.defined_names)
     broken = rubric.harness.versions.get("broken")
     if code and broken and sample.key == "completion":
         return completed(code, broken.source, rubric.entry)

@@ -17,7 +17,7 @@ from faultbook.evidence.observations import NEIGHBOURS
 from faultbook.evidence.tests import passes_plainly
 from faultbook.records.loading import Loaded, load
 from faultbook.records.model import Case
-from faultbook.records.patch_text import Part, joined, parts_of, quoted
+from faultbook.records.patch_text import Part, joined, parts_of, quoted, with_names
 from faultbook.records.problems import Problem
 from faultbook.records.secrets import Secrets
 from faultbook.records.withholding import publishable
@@ -138,9 +138,7 @@ def _named(part: Part, is_to_be_run: bool) -> Part:
     old, new = f"a/{part.paths[1]}", f"b/{part.paths[1]}"
     old = old if is_to_be_run or re.fullmatch(r"[\w./+-]+", old) else quoted(old)
     new = new if is_to_be_run else quoted(new)
-    header = re.sub(r"\Adiff --git .*", lambda _: f"diff --git {old} {new}", part.header)
-    header = re.sub(r"(?m)^--- (?!/dev/null).*", lambda _: f"--- {old}", header)
-    return Part(re.sub(r"(?m)^\+\+\+ (?!/dev/null).*", lambda _: f"+++ {new}", header), part.body)
+    return Part(with_names(part.header, old, new), part.body)
 
 
 def _problem_statement(case: Case, history: History, evidence: Evidence) -> str:

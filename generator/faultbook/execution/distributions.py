@@ -17,7 +17,7 @@ def distributions_by_import(folders: tuple[str, ...]) -> dict[str, dict[str, boo
     """
     found: dict[str, dict[str, bool]] = {}
     for each in importlib.metadata.distributions(path=list(folders)):
-        if each.read_text("METADATA") or each.read_text("PKG-INFO"):
+        if has_metadata(each):
             written = (each.metadata.get_all("Name") or [""])[0]
             name = canonicalize_name(written)
             rows = (each.read_text("RECORD") or each.read_text("top_level.txt") or "").splitlines()
@@ -26,6 +26,11 @@ def distributions_by_import(folders: tuple[str, ...]) -> dict[str, dict[str, boo
             for top in {*imports, f"{name}-metadata", f"{written}-metadata".replace(".", "-")}:
                 found.setdefault(top, {})[name] = is_local
     return found
+
+
+def has_metadata(distribution: importlib.metadata.Distribution) -> bool:
+    """Say whether this is more than a folder that an uninstaller left behind."""
+    return bool(distribution.read_text("METADATA") or distribution.read_text("PKG-INFO"))
 
 
 def _is_from_this_disk(distribution: importlib.metadata.Distribution) -> bool:

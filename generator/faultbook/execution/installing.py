@@ -21,7 +21,7 @@ from packaging.utils import canonicalize_name
 
 from faultbook.errors import FaultbookError
 from faultbook.execution.cache import make_cache_folder
-from faultbook.execution.distributions import distributions_by_import
+from faultbook.execution.distributions import distributions_by_import, has_metadata
 from faultbook.execution.requirements import files_named, requirement_lines
 from faultbook.redaction import without_credentials
 from faultbook.text import clip, count
@@ -120,16 +120,11 @@ def _describe(python: str) -> Installed | None:
     distributions = importlib.metadata.distributions(path=folders[::-1])
     versions = {
         canonicalize_name(metadata["Name"]): metadata["Version"]
-        for metadata in (each.metadata for each in distributions if _has_metadata(each))
+        for metadata in (each.metadata for each in distributions if has_metadata(each))
         if "Name" in metadata
     }
     packages = tuple(f"{name}=={versions[name]}" for name in sorted(versions))
     return Installed(executable, version, packages, is_virtual, tuple(folders))
-
-
-def _has_metadata(distribution: importlib.metadata.Distribution) -> bool:
-    """Say whether this is more than a folder that an uninstaller left behind."""
-    return bool(distribution.read_text("METADATA") or distribution.read_text("PKG-INFO"))
 
 
 def _keeps_packages(recipe: Recipe, base: Installed) -> bool:

@@ -38,6 +38,11 @@ def decode_text(data: bytes, encoding: str | None = None) -> str:
     return _unix_lines(_decode(data, encoding))
 
 
+def skim_text(data: bytes) -> str:
+    """Read what can be made out of any bytes, to search them. Never show or store the result."""
+    return data.decode(json.detect_encoding(data), "replace")
+
+
 def decode_source(data: bytes, encoding: str | None = None) -> str:
     """Decode a Python file, in the encoding that it declares if that is not UTF-8."""
     if (declared := declared_encoding(data) or "utf-8") != "utf-8":

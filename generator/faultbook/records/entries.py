@@ -11,7 +11,7 @@ from typing import IO
 import msgspec
 
 from faultbook.records import limits
-from faultbook.records.decoding import EncodingError, decode_text
+from faultbook.records.decoding import EncodingError, decode_text, skim_text
 from faultbook.records.discovery import Notify, Source
 from faultbook.records.json_text import TOO_LARGE, syntax_error
 from faultbook.records.problems import Problem, RecordError
@@ -115,7 +115,7 @@ def _entries_in_text(source: Source, text: str) -> Iterator[Entry]:
 
 
 def _entries_in_txt(source: Source, data: bytes) -> list[Entry]:
-    if not data.decode(json.detect_encoding(data), "replace").lstrip().startswith(("{", "[")):
+    if not skim_text(data).lstrip().startswith(("{", "[")):
         raise RecordError("is not JSON")
     path, text = source.path, decode_text(data, source.encoding)
     found = list(_limit_tiny_entries(_split_records(path, text)))

@@ -1,7 +1,6 @@
 """Tell which files of a folder belong to its case, and which are passed over as clutter."""
 
 import contextlib
-import json
 import os
 import posixpath
 import re
@@ -9,7 +8,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from faultbook.records import limits
-from faultbook.records.decoding import read_bytes
+from faultbook.records.decoding import read_bytes, skim_text
 from faultbook.records.names import is_clutter
 from faultbook.records.problems import RecordError
 from faultbook.text import clip
@@ -49,8 +48,7 @@ def case_file_text(folder: Path) -> str:
     """Read what can be made out of a case.yml, however damaged it is."""
     with contextlib.suppress(OSError, RecordError):
         names = [name for name in os.listdir(folder) if name.lower() in CASE_FILES]
-        contents = read_files(folder, names).values()
-        return "".join(data.decode(json.detect_encoding(data), "replace") for data in contents)
+        return "".join(map(skim_text, read_files(folder, names).values()))
     return ""
 
 

@@ -72,18 +72,22 @@ def quoted(path: str) -> str:
     return '"' + "".join(_escaped(byte) for byte in patch_bytes(path)) + '"'
 
 
+def with_names(header: str, old: str, new: str, end: str = "") -> str:
+    """Put these names in a header of git's. `end` follows each one that ends its own line."""
+    header = re.sub(rf"\A{_GIT}.*", lambda _: f"{_GIT}{old} {new}", header)
+    header = re.sub(rf"(?m)^--- (?!{_NOTHING}).*", lambda _: f"--- {old}{end}", header)
+    return re.sub(rf"(?m)^\+\+\+ (?!{_NOTHING}).*", lambda _: f"+++ {new}{end}", header)
+
+
 def _plain_header(header: str, folder: str) -> str:
     if not header.startswith(_GIT) or (paths := _git_paths(header)) is None:
         return header
     old, new = (folder + path for path in paths)
     before, after = _spelt(f"a/{old}"), _spelt(f"b/{new}")
-    first, _, rest = header.partition("\n")
-    if first == f"{_GIT}{before} {after}":
+    if header.startswith(f"{_GIT}{before} {after}\n"):
         return header
-    rest = re.sub(rf"(?m)^--- (?!{_NOTHING}).*", lambda _: f"--- {before}\t", rest)
-    rest = re.sub(rf"(?m)^\+\+\+ (?!{_NOTHING}).*", lambda _: f"+++ {after}\t", rest)
-    rest = _MOVE.sub(lambda move: move[1] + _spelt(folder + _unquoted(move[2])), rest)
-    return f"{_GIT}{before} {after}\n{rest}"
+    header = with_names(header, before, after, end="\t")
+    return _MOVE.sub(lambda move: move[1] + _spelt(folder + _unquoted(move[2])), header)
 
 
 def _git_paths(header: str) -> tuple[str, str] | None:

@@ -1,11 +1,11 @@
 """Know the files that hold secrets by convention, and find the values in them."""
 
 import functools
-import json
 import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from faultbook.records.decoding import skim_text
 from faultbook.redaction import Span, credentials_in
 
 _DATA = r"(json|ya?ml|toml|ini|cfg|conf|txt|env|properties)"
@@ -54,7 +54,7 @@ def is_template(path: str) -> bool:
 
 def settings_in(content: bytes) -> Iterator[tuple[str | None, str]]:
     """Yield each value of a file in any usual format, with its name or None for a credential."""
-    text = content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
+    text = skim_text(content).replace("\r\n", "\n")
     yield from ((None, text[start:end]) for start, end in key_lines(text))
     text, name = _ARMOURED.sub("", text), ""
     for setting in _SETTING.finditer(text):

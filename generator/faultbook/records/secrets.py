@@ -53,6 +53,7 @@ class Secrets:
         return cls(
             frozenset[str]().union(*(part.values for part in parts)),
             frozenset[str]().union(*(part.credentials for part in parts)),
+            casebook=tuple({folder for part in parts for folder in part.casebook}),
         )
 
     def with_credentials_of(self, texts: Iterable[str]) -> "Secrets":

@@ -1,11 +1,10 @@
 """Find the secrets in the ordinary files that a case's versions change, which its page shows."""
 
-import functools
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from faultbook.records.decoding import skim_text
 from faultbook.records.folder_files import CASE_FILES
 from faultbook.records.secret_files import key_lines
 from faultbook.records.secrets import Secrets
@@ -29,29 +28,24 @@ def with_changes_of(history: History, known: Secrets) -> Secrets:
     found, binaries = [known], list[tuple[str, str]]()
     for change in history.changes.values():
         for path in changed_paths(change.before, change.after):
-            entries = [tree.entries.get(path) for tree in (change.before, change.after)]
-            old, new = texts = [_text_of(entry) for entry in entries]
-            found += map(_in_urls_and_keys, entries)
+            old, new = texts = [
+                _text_of(t.entries.get(path)) for t in (change.before, change.after)
+            ]
+            found += map(_in_urls_and_keys, texts)
             if not history.repository.is_test_file(path):  # whose keys are made up
                 found.append(Secrets(credentials=frozenset(_hard_coded(path, old, new))))
             binaries += [(path, text) for text in texts if "\0" in text or "\ufffd" in text]
+    found.append(Secrets(casebook=tuple(_former_records(history))))
     secrets = Secrets.of_all(found)
     tainted = (path for path, text in binaries if secrets.mask_source(text) != text)
-    return replace(
-        secrets,
-        casebook=(*known.casebook, *sorted(set(_former_records(history)))),
-        binaries=frozenset(history.prefix + path for path in tainted),
-    )
+    return replace(secrets, binaries=frozenset(history.prefix + path for path in tainted))
 
 
 def _text_of(entry: Entry | None) -> str:
-    data = entry.read() if entry and entry.size <= _MAX_FILE_BYTES else b""
-    return data.decode(json.detect_encoding(data), "replace")
+    return skim_text(entry.read()) if entry and entry.size <= _MAX_FILE_BYTES else ""
 
 
-@functools.lru_cache(maxsize=4096)
-def _in_urls_and_keys(entry: Entry | None) -> Secrets:
-    text = _text_of(entry)
+def _in_urls_and_keys(text: str) -> Secrets:
     keys = frozenset(text[start:end] for start, end in key_lines(text))
     return Secrets(credentials=keys).with_credentials_of([text])
 

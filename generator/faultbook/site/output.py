@@ -11,6 +11,8 @@ from faultbook.records.locking import locked
 from faultbook.site import urls
 
 RECORD_FILES = ("index.html", "record.json", "badge.svg")
+TRIAL_FILE = "trial.json"
+OPTIONAL_FILES = {"attempt.patch", "fixed.patch", TRIAL_FILE}  # a record may once have had them
 
 _KEPT = ".faultbook-kept"  # generators leave hidden folders alone when they empty the site
 

@@ -23,7 +23,6 @@ from faultbook.evidence.solutions import beside_main
 from faultbook.execution.jobs import Job, Run
 from faultbook.execution.runner import Runner
 from faultbook.records.model import Case, Check, Record, Role, file_bytes
-from faultbook.records.secret_files import is_secret_file
 from faultbook.trees import Tree
 
 
@@ -105,8 +104,7 @@ class CallHarness(Harness):
         return self.may_share_process and is_alone and leaves_no_trace(tree.source)
 
     def for_trying(self, runner: Runner) -> "CallHarness | None":
-        has_secrets = any(map(is_secret_file, self.helpers))  # a browser would be sent them
-        return None if self.history or self.environment or has_secrets else self
+        return None if self.history or self.environment else self
 
     def run_to_first_failure(self, runner: Runner, tree: Tree, fixed: Outcome) -> Outcome:
         runs: list[Run] = []

@@ -14,8 +14,6 @@ from faultbook.execution.runner import Runner
 from faultbook.options import Options
 from faultbook.site.pages.table import state
 
-TRIAL_FILE = "trial.json"
-
 _MAX_WITNESSES = 5
 _MIN_SECONDS = 2  # a browser counts wall-clock time, on a slower Python
 
