@@ -1,7 +1,10 @@
 import pytest
 from hypothesis import settings
 
+from faultbook.repositories.checkout import Checkout
+from faultbook.repositories.model import Repository
 from tests.helpers import Casebook
+from tests.repositories.making import Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -10,3 +13,21 @@ settings.load_profile("seeded")
 @pytest.fixture
 def book(tmp_path):
     return Casebook(tmp_path / "book")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "shop")
+
+
+@pytest.fixture
+def open_checkout():
+    opened = []
+
+    def open_checkout(path, **options):
+        opened.append(Checkout(Repository(name="shop", path=path, **options)))
+        return opened[-1]
+
+    yield open_checkout
+    for checkout in opened:
+        checkout.close()

@@ -1,27 +1,18 @@
 """Data flows down the layout, and imports point only up it."""
 
 import ast
+import graphlib
 import sys
 
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "generator" / "faultbook"
 LAYERS = [
-    *(
-        "errors",
-        "text",
-        "redaction",
-        "values",
-        "comparison",
-        "trees",
-        "progress",
-        "records",
-        "repositories",
-        "execution",
-    ),
-    *("evidence", "options", "checking", "session", "reports", "site", "building", "pipeline"),
-    *("capture", "settings", "integrations", "scaffold", "commands", "api", "__init__", "__main__"),
+    *("base", "records", "repositories", "execution", "evidence", "harnesses", "config"),
+    *("checking", "features", "reports", "site", "building", "integrations", "scaffold"),
+    *("commands", "api", "__init__", "__main__"),
 ]
+FOR_ANY_PYTHON = ("base/values.py", "base/comparison.py", "base/test_ids.py", "execution/guest/")
 
 
 def imports():
@@ -53,6 +44,25 @@ def test_every_layer_has_its_place():
     assert {layer for layer, _, _ in imports()} <= set(LAYERS)
 
 
+def test_no_feature_imports_another():
+    across = [
+        f"{file} imports {name}"
+        for layer, file, name in imports()
+        if layer == "features"
+        and name.startswith("faultbook.features.")
+        and name.split(".")[2] != file.split("/")[1]
+    ]
+    assert across == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {}
+    for _, file, name in imports():
+        module = f"faultbook.{file.removesuffix('.py')}".replace("/", ".")
+        graph.setdefault(module, set()).update((name, name.rpartition(".")[0]))
+    graphlib.TopologicalSorter(graph).prepare()  # or it raises, and names the circle
+
+
 def test_only_an_integration_imports_a_site_generator():
     generators = ("mkdocs", "material", "zensical")
     knowing = {layer for layer, _, name in imports() if name.split(".")[0] in generators}
@@ -60,12 +70,13 @@ def test_only_an_integration_imports_a_site_generator():
 
 
 def test_what_runs_in_the_records_interpreter_needs_only_the_standard_library():
+    allowed = tuple(f"faultbook.{p.removesuffix('.py')}".replace("/", ".") for p in FOR_ANY_PYTHON)
     foreign = [
         f"{file} imports {name}"
         for layer, file, name in imports()
-        if (layer in ("values", "comparison") or file.startswith("execution/guest/"))
+        if file.startswith(FOR_ANY_PYTHON)
         and name.split(".")[0] not in sys.stdlib_module_names
-        and not name.startswith(("faultbook.values", "faultbook.execution.guest"))
+        and not name.startswith(allowed)
         and (file, name) != ("execution/guest/tests.py", "pytest")
     ]
     assert foreign == []

@@ -8,7 +8,7 @@ import click
 
 import faultbook
 from faultbook.commands import cli
-from faultbook.settings import _Written, _WrittenEnvironment, _WrittenRepository
+from faultbook.config.settings import _Written, _WrittenEnvironment, _WrittenRepository
 from tests.commands.invoking import report
 from tests.helpers import FIXED, json_case
 

@@ -9,17 +9,17 @@ from typing import Any
 
 import msgspec
 
-from faultbook import pipeline
-from faultbook.checking.grading import grade_file, grade_source, graded
-from faultbook.errors import FaultbookError as FaultbookError
+from faultbook.base.errors import FaultbookError as FaultbookError
+from faultbook.base.progress import Progress
+from faultbook.building import pipeline
+from faultbook.checking.session import Session, session
+from faultbook.config.settings import find_config
 from faultbook.evidence import model
 from faultbook.execution.jobs import Isolation
+from faultbook.features.grading.grades import grade_file, grade_source, graded, rubric_for
 from faultbook.integrations.config_file import load_options
-from faultbook.progress import Progress
 from faultbook.records.model import Kind
 from faultbook.reports.json import record_fields
-from faultbook.session import Session, session
-from faultbook.settings import find_config
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,12 +89,12 @@ def grade(
     A wrong solution is a result; `FaultbookError` means that the case cannot be graded.
     """
     with _silent_session(config) as opened:
-        _, rubric = pipeline.rubric(opened, os.fspath(case))
+        _, rubric = rubric_for(opened, os.fspath(case))
         if isinstance(source, str):
             return _public(graded("solution.py", grade_source(opened.bench, rubric, source)))
         if not os.path.isfile(source):
             raise FaultbookError(f"{os.fspath(source)}: there is no such file")
-        return _public(grade_file(opened.bench, rubric, os.fspath(source))[0])
+        return _public(grade_file(opened.bench, os.fspath(source), rubric=rubric)[0])
 
 
 @contextlib.contextmanager

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from faultbook.evidence.solutions import without_harness
+from faultbook.harnesses.program.solutions import without_harness
 from tests.browser.conftest import lacking
 from tests.browser.serving import serving
 from tests.helpers import ATTEMPT, BROKEN, FIXED, ROOT, Casebook, json_case

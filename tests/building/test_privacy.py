@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from faultbook.building.manifest import BuiltRecord
-from faultbook.building.placeholders import placeholder_pages
 from faultbook.building.plan import Plan
+from faultbook.building.signposts import placeholder_pages
 from faultbook.records.catalog import Catalog, Listing, heading_of
 from faultbook.records.discovery import discover
 from faultbook.records.entries import entries_of

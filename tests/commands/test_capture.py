@@ -1,15 +1,21 @@
 """One small history, with a commit of every kind, captured once."""
 
+import contextlib
 import json
 import shutil
+import sys
 from types import SimpleNamespace
 
 import pytest
 from ruamel.yaml import YAML
 
-from faultbook.checking import capturing
+from faultbook.checking import accidents
+from faultbook.execution.cache import Cache
+from faultbook.features.capture import trying
 from faultbook.records import limits
 from tests.commands.invoking import invoke, pattern, report
+from tests.execution.support import needs_listener
+from tests.execution.test_starvation import DEADLINE, busy_core
 from tests.helpers import Casebook
 from tests.repositories.making import Repo
 
@@ -177,7 +183,7 @@ def test_a_branch_is_a_patch_that_survives_its_commits(history, fresh, tmp_path)
 
 def test_parameters_past_the_limit_or_that_never_pass_are_left_out(fresh, monkeypatch):
     monkeypatch.setattr(limits, "CHECKS", 10)
-    monkeypatch.setattr(capturing, "_MAX_TESTS_TRIED", 20)
+    monkeypatch.setattr(trying, "_MAX_TESTS_TRIED", 20)
     repo, book = fresh
     tests = """import pytest
 @pytest.mark.parametrize("n", range(12))
@@ -218,3 +224,29 @@ def test_one_commit_that_is_no_fix_is_explained(history, fresh):
 def test_a_wrong_use_is_named(history, arguments, cause):
     done = invoke(history.book, "capture", *arguments)
     assert (done.code, cause in done.err) == (2, True), done.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of waiting")
+def test_a_starved_failure_is_not_taken_for_a_test_that_still_fails(fresh, monkeypatch):
+    monkeypatch.setattr(accidents, "_PAUSES", (0, 0))
+    repo, book = fresh
+    test = (
+        f"{DEADLINE}def test():\n    assert size.SIZE == 7\n    if not solve(): raise TimeoutError"
+    )
+    repo.commit("Grow", module("size", "SIZE = 7", test))
+    with busy_core():
+        [left_out] = report(book, "capture", "HEAD")["left_out"]
+    assert (left_out["reason"], "under load" in left_out["detail"]) == ("cannot-run", True)
+    with contextlib.closing(Cache(book.root / ".cache/faultbook")) as cache:
+        cache.create()
+        keys = [key for [key] in cache.connection.execute("SELECT key FROM runs")]
+        assert not any("TimeoutError" in cache.get(key).run.answer for key in keys)
+
+
+@needs_listener
+def test_a_refusal_is_not_taken_for_a_test_that_still_fails(fresh):
+    repo, book = fresh
+    test = "import socket\ndef test(): assert size.SIZE == 7 and socket.socket()"
+    repo.commit("Grow", module("size", "SIZE = 7", test))
+    [left_out] = report(book, "capture", "HEAD")["left_out"]
+    assert (left_out["reason"], "an IPv4 socket" in left_out["detail"]) == ("cannot-run", True)

@@ -6,8 +6,8 @@ import unicodedata
 
 import pytest
 
-from faultbook.checking.solution_files import short_names
-from faultbook.records.catalog import digest_of
+from faultbook.features.grading.files import short_names
+from faultbook.records.hashes import digest_of
 from tests.commands.invoking import invoke, pattern, records, statuses
 from tests.commands.test_grade import submissions
 from tests.helpers import BROKEN, CHECKS, FIXED, SAMPLES, json_case, needs_samples, program

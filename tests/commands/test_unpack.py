@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from faultbook import values
+from faultbook.base import values
 from faultbook.records.entries import Entry
 from faultbook.records.folders import read_folder
 from faultbook.records.loading import load

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from ruamel.yaml import YAML
 
-from faultbook.execution.environment import ALLOW_NAMESPACES
+from faultbook.execution.environments.environment import ALLOW_NAMESPACES
 from faultbook.integrations.config_file import load_options
 from faultbook.scaffold.templates import template
 from tests.deployment.environments import run

@@ -2,8 +2,8 @@
 
 import json
 
-from faultbook.evidence.programs import program_outcome
 from faultbook.execution.jobs import Run
+from faultbook.harnesses.program.output import program_outcome
 
 
 def run(stdout="", exit_code=0, **fields):

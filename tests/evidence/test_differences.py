@@ -1,10 +1,10 @@
 import pytest
 from hypothesis import given
 
+from faultbook.base.values import encode, equal
 from faultbook.evidence.differences import differences, marked, remark, summary
-from faultbook.evidence.model import Observation
 from faultbook.evidence.notation import show
-from faultbook.values import encode, equal
+from faultbook.evidence.observations import Observation
 from tests.strategies import python_data
 
 

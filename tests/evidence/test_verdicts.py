@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 
 from faultbook.evidence.model import STATUSES
-from faultbook.evidence.programs import program_outcome
-from faultbook.evidence.verdicts import judge_case, judge_submission, printed_drift
+from faultbook.evidence.verdicts import judge_case, judge_submission
+from faultbook.harnesses.program.output import printed_drift, program_outcome
 from faultbook.records.problems import RecordError
 from faultbook.records.validation import to_record
 from tests.evidence.runs import outcome, report, run

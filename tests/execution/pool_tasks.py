@@ -3,7 +3,7 @@
 import os
 import time
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 
 
 class Context:

@@ -11,19 +11,21 @@ import msgspec
 import psutil
 import pytest
 
+from faultbook.base.trees import Tree
 from faultbook.checking.examining import Extras, examine_case
-from faultbook.checking.harnesses.calls import CallHarness
-from faultbook.checking.harnesses.program import program_job
-from faultbook.execution.environment import prepare
+from faultbook.checking.runnable import RunnableCase
+from faultbook.checking.subjects import OwnSources
+from faultbook.execution.environments.environment import prepare
 from faultbook.execution.jobs import Job
+from faultbook.harnesses.calls.harness import CallHarness
+from faultbook.harnesses.program.harness import program_job
 from faultbook.records.model import Case, Check
-from faultbook.trees import Tree
-from tests.helpers import json_case
+from tests.helpers import CHECKS, json_case
 
 # Another interpreter for the records, to compare forks with fresh runs under it.
 PYTHON = os.environ.get("FAULTBOOK_TEST_PYTHON")
 
-_CASE = msgspec.convert(json_case(), Case)  # it stores no results, and only those are read
+CASE = msgspec.convert(json_case(checks=CHECKS), Case)  # its code and checks are never read
 
 
 @functools.cache
@@ -66,21 +68,14 @@ def call(source, *args, files=None, timeout=None, **more):
 
 
 def judge(runner, **case):
-    return examine_case(runner, _CASE, harness_of(**case), Extras())
+    return examine_case(runner, CASE, case_of(**case), Extras())
 
 
-def harness_of(*, broken, fixed, files=None, check=None, timeout=None):
+def case_of(*, broken, fixed, files=None, check=None, timeout=None):
     """A case with one check: that `solve()` gives 42."""
-    checks = [Check(name="Check 1", args=[], **(check or {"expected": 42}))]
-    trees = {"broken": broken, "fixed": fixed}
-    return CallHarness(
-        versions={r: Tree.of_source(f"{r}.py", s, files or {}) for r, s in trees.items()},
-        timeout=timeout,
-        checks=tuple(checks),
-        entry="solve",
-        setup=None,
-        helpers={},
-    )
+    checks = (Check(name="Check 1", args=[], **(check or {"expected": 42})),)
+    calls = CallHarness(timeout=timeout, checks=checks, entry="solve", setup=None)
+    return RunnableCase(OwnSources({"broken": broken, "fixed": fixed}, files or {}), (calls,))
 
 
 def printed(runner, source, **more):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 from faultbook.execution.cache import FILE_NAME, Cache, Saved
 from faultbook.execution.jobs import Run
 from tests.execution.support import needs_posix

@@ -7,8 +7,9 @@ import tracemalloc
 import pytest
 from msgspec.structs import replace
 
-from faultbook.checking.harnesses.calls import CallHarness
+from faultbook.base.trees import Tree
 from faultbook.execution import limits
+from faultbook.harnesses.calls.harness import CallHarness
 from faultbook.records.model import Check, Submission
 from tests.execution.support import call, environment, script
 
@@ -107,7 +108,7 @@ def test_output_that_is_thrown_away_is_not_held(forked):
     harness = CallHarness.of(record, [Check(args=[], expected=None)] * 40)
     tracemalloc.start()
     try:
-        outcome = harness.run(forked, harness.tree_of(source))
+        outcome = harness.run(forked, Tree.of_source("solution.py", source), 0, None)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from faultbook.errors import FaultbookError
-from faultbook.execution.environment import prepare
+from faultbook.base.errors import FaultbookError
+from faultbook.execution.environments.environment import prepare
 from tests.execution.support import (
     SANDBOXES,
     call,

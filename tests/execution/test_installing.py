@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from faultbook.execution.installing import InstallError, Recipe, install
+from faultbook.execution.environments.installing import InstallError, Recipe, install
 from tests.execution.wheels import offer_wheels
 
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from faultbook.checking.harnesses.program import program_job
+from faultbook.base.trees import Tree
 from faultbook.execution.guest import literals
-from faultbook.trees import Tree
+from faultbook.harnesses.program.harness import program_job
 from tests.execution.support import needs_sandbox
 
 pytestmark = needs_sandbox

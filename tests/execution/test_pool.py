@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 from faultbook.execution.pool import Pool, WorkerDiedError
 from tests.execution import pool_tasks as tasks
 from tests.execution.support import is_alive

@@ -12,12 +12,14 @@ import textwrap
 
 import pytest
 
-from faultbook.checking.strength import measure_strength
+from faultbook.checking import accidents
 from faultbook.execution import limits
-from faultbook.execution.workspace import Workspace
+from faultbook.execution.sandbox.workspace import Workspace
+from faultbook.features.strength.measuring import measure_strength
 from tests.execution.support import (
+    CASE,
+    case_of,
     environment,
-    harness_of,
     judge,
     needs_listener,
     needs_namespaces,
@@ -153,8 +155,8 @@ def caught(source):
 
 def assert_works(runners, source):
     for runner in runners:
-        harness = harness_of(broken=source, fixed=source, files=HELPERS)
-        outcome = harness.run(runner, harness.versions["fixed"])
+        case = case_of(broken=source, fixed=source, files=HELPERS)
+        outcome = case.run(runner, case.subject.versions["fixed"])
         assert outcome.passed, outcome
 
 
@@ -238,9 +240,9 @@ def test_a_mutant_that_is_refused_is_neither_caught_nor_missed(forked, plain):
     fixed = (
         "import socket\ndef solve(n=1):\n    if n < 0:\n        socket.socket()\n    return 42\n"
     )
-    harness = harness_of(broken="solve = int", fixed=fixed)
+    case = case_of(broken="solve = int", fixed=fixed)
     sandboxed, free = (
-        measure_strength(r, harness, harness.run_versions(r)["fixed"]) for r in (forked, plain)
+        measure_strength(r, CASE, case, case.run_versions(r)["fixed"]) for r in (forked, plain)
     )
     assert sandboxed.caught == free.caught
     assert sandboxed.mutants < free.mutants
@@ -271,10 +273,50 @@ def test_a_refusal_that_a_library_gets_over_on_import_hides_no_bug(start, tmp_pa
         "import pwd; pwd.getpwuid(os.getuid()); raise PermissionError(13, 'Permission denied')",
         "import errno; raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))",
         "os.kill(os.getpid(), 9)",
+        "import signal; signal.raise_signal(15)",
+        "os.system('kill -9 $PPID')",
+        "return 'File too large'",
+        "from unittest.mock import Mock; Mock(side_effect=OSError(4, os.strerror(4)))()",
+        "import resource; resource.setrlimit(7, (9, 9)); [open(os.devnull) for _ in range(9)]",
+        "import resource; resource.setrlimit(1, (999, 999)); open('a', 'w').truncate(9999)",
     ],
 )
 def test_a_failure_that_only_looks_like_an_accident_is_a_bug(forked, body):
     assert judge(forked, broken=solution(body), fixed=RIGHT).status == "verified"
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("[os.pipe() for _ in range(999)]", "open files"),
+        ("import resource as r; r.setrlimit(7, r.getrlimit(7)); FILES", "files"),
+        ("try: FILES\nexcept OSError as error: raise RuntimeError(error)", "open files"),
+        ("open('big', 'w').truncate(2**27)", "a file of over"),
+    ],
+)
+def test_no_word_in_the_code_excuses_a_limit(forked, body, message):
+    files = {"notes.py": b"# EMFILE RLIMIT_NOFILE EFBIG: Too many open files, File too large"}
+    broken = solution(body.replace("FILES", "[os.pipe() for _ in range(999)]"))
+    assert_error(judge(forked, broken=broken, fixed=RIGHT, files=files), message)
+
+
+@needs_listener
+def test_a_signal_from_outside_is_an_accident_whatever_the_code_says(forked, monkeypatch):
+    """The run kills a child of its own, and is then killed as if for want of memory."""
+    from faultbook.execution.sandbox.broker import Broker  # it imports only on Linux
+
+    answer = Broker.answer
+
+    def answer_and_kill(broker):
+        answer(broker)
+        if os.path.exists(f"{broker.rules.workspace.scratch}/ready"):
+            os.kill(broker.group, 9)
+
+    monkeypatch.setattr(accidents, "_PAUSES", (0,))
+    monkeypatch.setattr(Broker, "answer", answer_and_kill)
+    body = "subprocess.Popen(['sleep', '9']).kill(); os.mkdir('ready'); os.listdir(); os.listdir()"
+    evidence = judge(forked, broken=solution(body), fixed=RIGHT, files={"a.py": b"skill = 1"})
+    assert_error(evidence, "sent signal 9")
 
 
 def test_an_editable_install_is_named_only_if_it_is_missed(start, make_venv, tmp_path):
@@ -306,7 +348,7 @@ def test_libraries_on_the_path_load_but_their_neighbours_stay_closed(start, outs
 )
 def test_an_address_beyond_the_loopback_is_named(host, port, refused):
     """It judges only the bytes of an address: nothing connects."""
-    from faultbook.execution.refusals import Refusals  # it imports only on Linux
+    from faultbook.execution.sandbox.refusals import Refusals
 
     address = struct.pack("=H", socket.AF_INET) + port.to_bytes(2) + socket.inet_aton(host)
     with contextlib.closing(Workspace("python")) as workspace:

@@ -9,10 +9,10 @@ import signal
 import msgspec
 import pytest
 
-from faultbook.errors import FaultbookError
-from faultbook.execution import environment as environment_module
+from faultbook.base.errors import FaultbookError
 from faultbook.execution import limits
 from faultbook.execution.cache import Cache
+from faultbook.execution.environments import environment as environment_module
 from faultbook.execution.runner import Runner
 from tests.execution.support import (
     SANDBOXES,
@@ -91,8 +91,8 @@ def test_the_runners_code_is_in_the_key_but_not_its_place_or_its_bookkeeping(tmp
         return dataclasses.replace(environment()).identity
 
     before = identity()
-    shutil.copytree(environment_module.PACKAGE / "execution", tmp_path / "execution")
-    shutil.copy(environment_module.PACKAGE / "values.py", tmp_path)
+    for folder in ("base", "execution"):
+        shutil.copytree(environment_module.PACKAGE / folder, tmp_path / folder)
     monkeypatch.setattr(environment_module, "PACKAGE", tmp_path)
     assert identity() == before
     (tmp_path / "execution/pool.py").write_text("")

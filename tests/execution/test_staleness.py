@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from faultbook.execution.cache import Cache
-from faultbook.execution.environment import prepare
+from faultbook.execution.environments.environment import prepare
 from faultbook.execution.runner import Runner
 from tests.execution.support import (
     SANDBOXES,

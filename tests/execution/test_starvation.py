@@ -7,14 +7,14 @@ import sys
 
 import pytest
 
+from faultbook.base.trees import Tree
 from faultbook.checking import accidents
 from faultbook.execution import limits
-from faultbook.execution.accidents import find_accidents
 from faultbook.execution.cache import Cache
 from faultbook.execution.jobs import Accident, Job
-from faultbook.execution.starvation import Interval, starved_steps, was_held_back
-from faultbook.execution.workspace import OUTPUTS, RawRun
-from faultbook.trees import Tree
+from faultbook.execution.sandbox.signs import find_accidents
+from faultbook.execution.sandbox.starvation import Interval, starved_steps, was_held_back
+from faultbook.execution.sandbox.workspace import OUTPUTS, RawRun
 from tests.execution.support import SANDBOXES, call, environment, judge
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of waiting")

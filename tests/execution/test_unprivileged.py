@@ -18,9 +18,9 @@ NOBODY += ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
 
 MAIN = """
 import os, sys
-from faultbook.execution.environment import prepare
-from faultbook.checking.harnesses.program import program_job
-from faultbook.trees import Tree
+from faultbook.execution.environments.environment import prepare
+from faultbook.harnesses.program.harness import program_job
+from faultbook.base.trees import Tree
 from faultbook.execution.runner import Runner
 
 open("own", "w").close()

@@ -2,9 +2,8 @@ import threading
 
 from mkdocs.livereload import LiveReloadServer
 
-from faultbook.integrations.following import follow_checkouts
-from faultbook.integrations.watching import watch
-from faultbook.options import Options
+from faultbook.config.options import Options
+from faultbook.integrations.preview import follow_checkouts, watch
 from faultbook.repositories.model import Repository
 from tests.repositories.making import Repo
 

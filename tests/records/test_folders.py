@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from faultbook import values
+from faultbook.base import values
 from faultbook.records import limits
 from faultbook.records.model import file_bytes
 from tests.helpers import FIXED

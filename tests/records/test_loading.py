@@ -8,7 +8,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from faultbook.checking.harnesses.calls import CallHarness
+from faultbook.harnesses.calls.harness import CallHarness
 from faultbook.records.catalog import heading_of
 from faultbook.records.entries import Entry
 from faultbook.records.hashes import hash_problems
@@ -62,7 +62,7 @@ def assert_usable(loaded):
     if isinstance(loaded, Loaded):
         hash_problems(loaded.record, loaded.raw)
         if isinstance(checks := loaded.record.checks, list):
-            assert len(CallHarness.of(loaded.record, checks).questions(None, {})) == len(checks)
+            assert len(CallHarness.of(loaded.record, checks).questions(None, {}, {})) == len(checks)
         assert heading_of(Entry("a", loaded.text)).id == loaded.record.id
     else:
         assert loaded.problem.message

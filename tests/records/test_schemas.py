@@ -3,10 +3,10 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from faultbook.records.schemas import schemas
 from faultbook.records.yaml_text import parse_yaml
 from tests.helpers import CHECKS, ROOT, SAMPLES, STORY, json_case, needs_samples
 from tests.records.reading import read
+from tests.records.schemas import schemas
 
 PUBLISHED = ROOT / "generator" / "faultbook" / "schemas"
 

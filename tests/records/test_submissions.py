@@ -1,5 +1,5 @@
-from faultbook.records.submissions import sanitised
 from faultbook.records.validation import to_record
+from faultbook.records.withholding import sanitised
 from tests.helpers import FIXED
 
 

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from faultbook.evidence.model import Evidence, Observation, Question, Result, Strength, Survivor
+from faultbook.evidence.model import Evidence, Result, Strength, Survivor
+from faultbook.evidence.observations import Observation, Question
 from faultbook.records.problems import Problem
 from tests.evidence.runs import outcome
 

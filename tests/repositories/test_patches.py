@@ -3,8 +3,8 @@ import textwrap
 
 import pytest
 
-from faultbook.evidence.answers import patch_in
 from faultbook.records.decoding import decode_patch
+from faultbook.records.patch_text import patch_in
 from faultbook.repositories.model import PatchError
 from tests.repositories.making import Link
 

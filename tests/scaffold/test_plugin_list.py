@@ -1,6 +1,6 @@
 import pytest
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 from faultbook.integrations.config_file import written_options
 from faultbook.scaffold.plugin_list import with_plugin
 

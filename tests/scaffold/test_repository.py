@@ -1,7 +1,7 @@
 import pytest
 
-from faultbook.errors import FaultbookError
-from faultbook.options import Options
+from faultbook.base.errors import FaultbookError
+from faultbook.config.options import Options
 from faultbook.scaffold.dependencies import read_project, requirements_for_tests
 from faultbook.scaffold.repository import repository_options
 from tests.execution.wheels import offer_wheels
@@ -164,8 +164,17 @@ def test_pytest_is_held_back_for_a_history_that_needs_it(repo, argument, declare
     assert options_of(repo)["environments"]["my-shop"]["requirements"] == expected
 
 
-def test_only_the_flags_that_choose_tests_are_carried_over(repo):
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("setup.cfg", "[tool:pytest]\naddopts = {}"),
+        (".pytest.ini", "[pytest]\naddopts = {}"),
+        ("pytest.toml", "[pytest]\naddopts = '{}'"),
+        ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = '{}'"),
+    ],
+)
+def test_only_the_flags_that_choose_tests_are_carried_over(repo, name, text):
     flags = '-ra --cov shop -m "not slow" --color=yes --deselect=tests/a.py -p pytester'
-    repo.write({"setup.cfg": f"[tool:pytest]\naddopts = {flags}"})
+    repo.write({name: text.format(flags)})
     kept = ["-m", "not slow", "--deselect=tests/a.py", "-p", "pytester"]
     assert options_of(repo)["repos"]["my-shop"]["pytest_args"] == kept

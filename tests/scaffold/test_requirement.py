@@ -1,6 +1,6 @@
 import pytest
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 from faultbook.scaffold.requirement import given_requirement, is_local
 
 

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from faultbook.base.values import encode
 from faultbook.evidence.differences import Part, marked
-from faultbook.evidence.model import Observation
 from faultbook.evidence.notation import show
+from faultbook.evidence.observations import Observation
 from faultbook.site.pages.folds import fold
 from faultbook.site.pages.gists import gist
 from faultbook.site.pages.listings import Code, diff
 from faultbook.site.pages.prose import code_spans
 from faultbook.site.pages.table import row_of, stderr_label
-from faultbook.values import encode
 from tests.strategies import python_data
 
 

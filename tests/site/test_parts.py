@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from faultbook.building.pipeline import limits_exceeded
 from faultbook.records.catalog import Heading
 from faultbook.records.names import id_fault
 from faultbook.site import sitemaps, urls
-from faultbook.site.hosting import limits_exceeded
 from faultbook.site.pages import prose
 from faultbook.site.pages.highlight import highlight, mark
 from faultbook.site.pages.lists import Published, in_id_order, list_pages

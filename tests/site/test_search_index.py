@@ -9,7 +9,7 @@ from faultbook.records.catalog import Heading
 from faultbook.site.pages.lists import Published
 from faultbook.site.search.documents import Document, ManualPage, manual_documents
 from faultbook.site.search.index import Contents, IndexState, write_index
-from faultbook.site.search.postings import pack_shard, unpack_shard
+from faultbook.site.search.packing import pack_shard, unpack_shard
 from faultbook.site.search.terms import index_document
 from tests.benchmarks.corpus import Vocabulary
 

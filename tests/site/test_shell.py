@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 from faultbook.site.shell import BODY, DESCRIPTION, HEADING, TITLE, Shell
 
 PIECES = [*"<>\"'`&=/\\ \n#?;é😀", "</script>", "</title>", "-->", "onload=x", "javascript:", BODY]

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 from faultbook.site.playground.files import PYODIDE_FILES, PYTHON_MODULES, playground_files
 from faultbook.site.playground.judging import Judge
 from tests.helpers import BROKEN, Casebook, json_case

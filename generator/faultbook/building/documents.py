@@ -10,8 +10,8 @@ from pathlib import Path
 
 import msgspec
 
+from faultbook.base.folders import make_cache_folder
 from faultbook.building.manifest import Stamp
-from faultbook.execution.cache import make_cache_folder
 from faultbook.site import output
 from faultbook.site.search.terms import IndexedDocument
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import msgspec
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import make_cache_folder
+from faultbook.base.writing import write_files
 from faultbook.evidence.model import Status
-from faultbook.execution.cache import make_cache_folder
 from faultbook.records.catalog import Heading
-from faultbook.records.writing import write_files
 from faultbook.site.search.index import IndexState
 
 Stamp = tuple[int, int]

@@ -5,16 +5,18 @@ import functools
 import os
 import posixpath
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from urllib.parse import quote, urlsplit, urlunsplit
 
 import msgspec
 
+from faultbook.base.text import clip, safe_line
 from faultbook.records.catalog import Catalog, Heading, Listing
 from faultbook.records.folder_files import CASE_FILES
+from faultbook.site import urls
 from faultbook.site.pages.records import MarkedSubmission, Neighbours
-from faultbook.text import clip, safe_line
 
 _MAX_VARIANTS = 20
 _MAX_SUBMISSIONS = 50
@@ -125,6 +127,18 @@ class Plan:
                 return False
             return heading.stands_alone
         return all(each.heading.public for each in (case, *self.catalog.rivals(case)))
+
+
+def public_urls(catalog: Catalog) -> Iterator[tuple[str, str, str]]:
+    """List the URLs that a casebook's records give its site, each with its kind and its name."""
+    plan = Plan(catalog, None)
+    for heading in (listing.heading for listing in plan.owners.values()):
+        yield urls.record_url(heading), heading.kind, str(heading.id)
+        if heading.kind == "case" and heading.category:
+            yield urls.category_url(heading.category), "category", heading.category
+        if heading.kind == "case" and heading.group:
+            yield urls.group_url(heading.group), "group", heading.group
+    yield from ((urls.case_url(alias), "alias", alias) for alias in plan.aliases)
 
 
 def _variant_order(heading: Heading) -> tuple[str, str]:

@@ -14,12 +14,21 @@ from faultbook.checking.examining import Assignment, CheckedRecord, Extras, exam
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import SOUND, Evidence
 from faultbook.evidence.verdicts import saved_positions
-from faultbook.records.catalog import Heading, digest_of
+from faultbook.features.regressions.current import with_current
+from faultbook.features.strength.measuring import with_strength
+from faultbook.records.catalog import Heading
+from faultbook.records.hashes import digest_of
 from faultbook.records.loading import Loaded
 from faultbook.records.model import Case, Submission
 from faultbook.records.secrets import Secrets
-from faultbook.records.submissions import sanitised, self_contained
-from faultbook.records.withholding import map_text, publishable, publishable_case, withheld_files
+from faultbook.records.withholding import (
+    map_text,
+    publishable,
+    publishable_case,
+    sanitised,
+    self_contained,
+    withheld_files,
+)
 from faultbook.site import output, urls
 from faultbook.site.pages.records import Neighbours, case_files, submission_files
 from faultbook.site.pages.table import state
@@ -47,11 +56,9 @@ def publish(
     """Examine a record. If it gets a page, write its files and hand back its search document."""
     has_page = order.near is not None
     with bench.runner.tracking() as used:
-        extras = Extras(inputs=has_page, strength=has_page and strength, current=True)
-        examined = examine(bench, order.assignment, extras)
-        trial = None
-        if has_page and theme.playground and examined.harness:
-            trial = trial_file(bench.runner, examined.harness, examined.result.evidence)
+        steps = (with_strength, with_current) if has_page and strength else (with_current,)
+        examined = examine(bench, order.assignment, Extras(inputs=has_page, steps=steps))
+        trial = trial_file(bench.runner, examined) if has_page and theme.playground else None
     loaded, evidence = examined.loaded, examined.result.evidence
     # A record that changed since it was listed may have become private, or another record.
     is_as_listed = loaded is not None and digest_of(loaded.text) == order.heading.digest
@@ -75,8 +82,7 @@ def publish(
             (site_dir / url / name).unlink(missing_ok=True)
         stamp = output.stamp(site_dir, url, files)
         more_files = tuple(name for name in files if name not in output.RECORD_FILES)
-        history = examined.harness.history if examined.harness else None
-        searched = record_document(heading, loaded.record, evidence, history, secrets)
+        searched = record_document(heading, loaded.record, evidence, examined.history, secrets)
         indexed = index_document(searched, theme.language, heading)
         document_key, document = encode_document(indexed, order.heading.digest)
         case_links = _case_links(loaded.text, files["index.html"])

@@ -7,13 +7,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from faultbook.errors import FaultbookError
-from faultbook.options import Options
-from faultbook.records.writing import write_files
-from faultbook.repositories.git import Git
-from faultbook.repositories.past import top_of_checkout
+from faultbook.base.errors import FaultbookError
+from faultbook.base.text import count
+from faultbook.base.writing import write_files
+from faultbook.config.options import Options
+from faultbook.repositories.git import Git, top_of_checkout
 from faultbook.site import output, urls
-from faultbook.text import count
 
 _INVENTORY = ".faultbook-files.json"
 # An archive has too many of these to list.

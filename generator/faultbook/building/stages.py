@@ -7,15 +7,17 @@ from pathlib import Path
 
 import msgspec
 
+from faultbook.base.errors import FaultbookError
+from faultbook.base.text import safe_line
 from faultbook.building import publishing
 from faultbook.building.documents import DocumentStore, encode_document
 from faultbook.building.manifest import BuiltRecord, KnownPages, KnownSources
 from faultbook.building.plan import EditLinks, Plan
-from faultbook.errors import FaultbookError
+from faultbook.checking.session import Session
 from faultbook.evidence.model import SOUND
-from faultbook.records.catalog import Catalog, Heading, Listing, digest_of, signature_of
+from faultbook.records.catalog import Catalog, Heading, Listing, signature_of
+from faultbook.records.hashes import digest_of
 from faultbook.reports.tally import Tally
-from faultbook.session import Session
 from faultbook.site import output, urls
 from faultbook.site.pages.lists import ListPage, Published
 from faultbook.site.pages.records import Neighbours
@@ -25,7 +27,6 @@ from faultbook.site.search.index import INDEX_URLS, Contents, IndexState, write_
 from faultbook.site.search.terms import index_document
 from faultbook.site.sitemaps import sitemap_files
 from faultbook.site.theme import Theme
-from faultbook.text import safe_line
 
 _MAX_REPORTED = 20
 
@@ -102,7 +103,7 @@ def publish_records(
         publishing.publish, theme=site.theme, site_dir=site.folder, strength=options.strength
     )
     results = session.pool.map(task, orders, expected=len(stale), if_lost=publishing.lost_order)
-    results = session.observer.track(results, len(stale), f"Building {kind}s")
+    results = session.progress.track(results, len(stale), f"Building {kind}s")
     for (built, document), (listing, _, _) in zip(results, stale, strict=True):
         done.append((listing.heading, built))
         if document:

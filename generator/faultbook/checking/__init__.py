@@ -1,1 +1,1 @@
-"""One record -> evidence: examining, grading and strength. It knows nothing of the site."""
+"""One record -> evidence: its subject put to its harnesses. It knows nothing of the site."""

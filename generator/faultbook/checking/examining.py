@@ -1,23 +1,24 @@
 """One record, from its entry to its result."""
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import msgspec
 
-from faultbook.checking.current import with_current
-from faultbook.checking.grading import Rubric, examine_submission, rubric_of
-from faultbook.checking.harnesses.base import Harness, UngradableError
-from faultbook.checking.harnesses.calls import CallHarness
-from faultbook.checking.masking import masked, secrets_for
+from faultbook.base.errors import UngradableError
+from faultbook.base.text import clip
 from faultbook.checking.missed_helpers import missed_helpers
-from faultbook.checking.strength import measure_strength
-from faultbook.checking.workbench import UNAVAILABLE, Needs, Workbench
+from faultbook.checking.runnable import Needs, RunnableCase
+from faultbook.checking.secrets.masking import masked, secrets_for
+from faultbook.checking.solutions.rubrics import Rubric, examine_submission, own_rubric, rubric_of
+from faultbook.checking.workbench import UNAVAILABLE, Workbench
 from faultbook.evidence.model import SOUND, Evidence, Result, Status
-from faultbook.evidence.verdicts import judge_case
-from faultbook.execution.installing import Installed
+from faultbook.evidence.verdicts import judge_case, stored_drift
+from faultbook.execution.environments.installing import Installed
 from faultbook.execution.runner import Runner
+from faultbook.harnesses.program.output import printed_drift
 from faultbook.records.entries import Entry
 from faultbook.records.hashes import hash_problems
 from faultbook.records.loading import Loaded, Unreadable, load
@@ -25,12 +26,14 @@ from faultbook.records.model import Case, Kind, Record, Submission
 from faultbook.records.problems import Problem
 from faultbook.records.secrets import Secrets
 from faultbook.records.withholding import withheld_files
-from faultbook.repositories.history import history_of
+from faultbook.repositories.history import History, history_of
 from faultbook.repositories.model import RepositoryError
-from faultbook.text import clip
 
 WORKER_DIED = Problem("the worker process died while it checked this")
 NO_SECRETS = Secrets()
+
+# How a feature adds to a case's evidence.
+Step = Callable[[Workbench, Case, RunnableCase, Evidence], Evidence]
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,8 @@ class Extras:
 
     repeat: int = 1
     inputs: bool = False  # otherwise only where a failure needs explaining
-    strength: bool = False
     hashes: bool = True
-    current: bool = False
+    steps: tuple[Step, ...] = ()  # for a case that was run, before its secrets are masked
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,14 @@ class CheckedRecord:
     loaded: Loaded | None
     case: Case | None = None  # that a submission answers
     rubric: Rubric | None = None
-    harness: Harness | None = None  # of a case, unless its repository could not be read
+    runnable: RunnableCase | None = None  # of a case, unless its repository could not be read
     installed: Installed | None = None  # what it ran with, if that is more than the `python` option
     secrets: Secrets = NO_SECRETS
     is_masked: bool = False  # whether its evidence held any
+
+    @property
+    def history(self) -> History | None:
+        return self.runnable.history if self.runnable else None
 
 
 def examine(bench: Workbench, assignment: Assignment, extras: Extras) -> CheckedRecord:
@@ -72,6 +78,10 @@ def examine(bench: Workbench, assignment: Assignment, extras: Extras) -> Checked
         return checked
     checked = _with(checked, _doubted_if_incomplete(checked.result.evidence, loaded))
     return _without_secrets(bench, checked, loaded.record, checked.case or _case_of(assignment))
+
+
+def result_of(bench: Workbench, assignment: Assignment, *, extras: Extras) -> Result:
+    return examine(bench, assignment, extras).result
 
 
 def _case_of(assignment: Assignment) -> Case | None:
@@ -97,10 +107,9 @@ def _without_secrets(
     repo, history, trees = case.repo if case else None, None, []
     if case and repo:
         with contextlib.suppress(RepositoryError):  # also for a record that was not run
-            history = checked.harness.history if checked.harness else None
-            history = history or history_of(bench.checkout(repo), case)
+            history = checked.history or history_of(bench.checkout(repo), case)
             trees = history.all_trees
-            trees += [bench.snapshot(repo).tree] if evidence.current else []
+            trees += [bench.checkout(repo).snapshot.tree] if evidence.current else []
     records = [record, *filter(None, [answered])]
     secrets = secrets_for(records, trees, bench.secrets_on_disk(repo), history)
     checked = replace(
@@ -149,32 +158,29 @@ def _check_case(
     """Run a case, unless it has an excuse. Its trees are found either way, for its page."""
     passed_over = unrun.loaded.passed_over if unrun.loaded else {}
     try:
-        harness = bench.harness_for(case)
-        unrun = replace(unrun, harness=harness)
+        runnable = bench.runnable(case)
+        unrun = replace(unrun, runnable=runnable)
         if excuse:
             return _with(unrun, excuse)
-        evidence = examine_case(bench.runner_for(harness), case, harness, extras)
+        evidence = examine_case(bench.runner_for(runnable.needs), case, runnable, extras)
         if missed := missed_helpers(bench, case, evidence.outcomes, passed_over):
             evidence = msgspec.structs.replace(evidence, status="error", problems=missed)
-        if extras.current:
-            evidence = with_current(bench, case, harness, evidence, extras.repeat)
+        for step in extras.steps:
+            evidence = step(bench, case, runnable, evidence)
     except UNAVAILABLE as error:
         return _with(unrun, excuse or Evidence("error", [Problem(str(error))]))
-    needs = Needs.of(harness)
-    installed = None if needs == Needs() else bench.installed(needs)
+    installed = None if runnable.needs == Needs() else bench.installed(runnable.needs)
     return _with(replace(unrun, installed=installed), evidence)
 
 
-def examine_case(runner: Runner, case: Case, harness: Harness, extras: Extras) -> Evidence:
-    rounds = [harness.run_versions(runner, seed) for seed in range(extras.repeat)]
+def examine_case(runner: Runner, case: Case, runnable: RunnableCase, extras: Extras) -> Evidence:
+    rounds = [runnable.run_versions(runner, seed) for seed in range(extras.repeat)]
     repeats = {role: [outcomes[role] for outcomes in rounds] for role in rounds[0]}
-    evidence = judge_case(case, repeats, harness.drift)
-    questions, strength = [], None
-    if extras.inputs or evidence.status not in SOUND:
-        questions = harness.questions(runner, evidence.outcomes)
-    if extras.strength and (fixed := evidence.outcomes["fixed"]).passed:
-        strength = measure_strength(runner, harness, fixed)
-    return msgspec.structs.replace(evidence, questions=questions, strength=strength)
+    evidence = judge_case(case, repeats, printed_drift if case.is_program else stored_drift)
+    if not extras.inputs and evidence.status in SOUND:
+        return evidence
+    questions = runnable.questions(runner, evidence.outcomes)
+    return msgspec.structs.replace(evidence, questions=questions)
 
 
 def sound_case(assignment: Assignment) -> Case | str:
@@ -207,8 +213,7 @@ def _examine_submission(
     if theirs is None:
         if not submission.stands_alone:
             return refuse("invalid", f"case: no case has the id `{submission.case}`")
-        harness = CallHarness.of(submission, submission.checks)
-        rubric = Rubric(harness, {}, harness.questions(bench.runner, {}), submission.entry)
+        rubric = own_rubric(bench, submission)
     else:
         case = sound_case(theirs)
         if isinstance(case, str):

@@ -10,17 +10,14 @@ from pathlib import PurePosixPath
 
 import msgspec
 
+from faultbook.base.text import clip
+from faultbook.checking.accidents import AccidentError
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Outcome
 from faultbook.records.model import BinaryFile, Case
 from faultbook.records.problems import Problem
-from faultbook.text import clip
 
 _MAX_TRIED_ALONE = 8
-
-
-class _AccidentError(Exception):
-    """Names the version whose second run proves nothing."""
 
 
 def missed_helpers(
@@ -30,12 +27,10 @@ def missed_helpers(
 
     def changed_role(files: Mapping[str, bytes]) -> str | None:
         more = {name: BinaryFile(base64.b64encode(data).decode()) for name, data in files.items()}
-        harness = bench.harness_for(
-            msgspec.structs.replace(case, files={**(case.files or {}), **more})
-        )
-        for role, outcome in harness.run_versions(bench.runner_for(harness)).items():
+        beside = bench.runnable(msgspec.structs.replace(case, files={**(case.files or {}), **more}))
+        for role, outcome in beside.run_versions(bench.runner_for(beside.needs)).items():
             if outcome.is_accident:
-                raise _AccidentError(role)
+                raise AccidentError(role)
             if _gist(outcome, files) != _gist(outcomes[role], files):
                 return role
         return None
@@ -48,7 +43,7 @@ def missed_helpers(
             return []
         if 1 < len(names) <= _MAX_TRIED_ALONE:
             names = [name for name in names if changed_role({name: passed_over[name]})] or names
-    except _AccidentError as error:  # its own message could quote a private file
+    except AccidentError as error:  # its own message could quote a private file
         cause = "the machine's load or the sandbox spoilt that run"
         return [Problem(f"{error} could not be tried beside its folder's clutter: {cause}")]
     listed = clip(", ".join(f"`{name}`" for name in names), 300)

@@ -3,42 +3,28 @@
 import contextlib
 import dataclasses
 from collections.abc import Collection
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from faultbook.checking.harnesses import harness_for
-from faultbook.checking.harnesses.base import Harness
-from faultbook.checking.masking import secret_files_in, secrets_on_disk
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
+from faultbook.base.progress import say
+from faultbook.base.text import clip
+from faultbook.checking.runnable import Needs, RunnableCase, runnable_of
+from faultbook.checking.secrets.masking import secret_files_in, secrets_on_disk
+from faultbook.config.options import Options
 from faultbook.execution.cache import Cache
-from faultbook.execution.environment import Environment, prepare
-from faultbook.execution.installing import Installed, InstallError, Recipe, install
+from faultbook.execution.environments.environment import Environment, prepare
+from faultbook.execution.environments.installing import Installed, InstallError, Recipe, install
 from faultbook.execution.runner import Runner
-from faultbook.options import Options
-from faultbook.progress import say
 from faultbook.records.misspellings import nearest
 from faultbook.records.model import Case
 from faultbook.records.secrets import Secrets
 from faultbook.repositories.checkout import Checkout
-from faultbook.repositories.current import Snapshot, snapshot_of
 from faultbook.repositories.history import history_of
 from faultbook.repositories.model import RepositoryError
-from faultbook.text import clip
 
 # These are about one repository or one environment, so they fail its cases and no others.
 UNAVAILABLE = (RepositoryError, InstallError)
-
-
-class Needs(NamedTuple):
-    """What a harness asks of the Python that runs it."""
-
-    environment: str | None = None  # a name under the `environments` option
-    pytest: bool = False
-
-    @classmethod
-    def of(cls, harness: Harness) -> "Needs":
-        return cls(harness.environment, harness.uses_pytest)
 
 
 class Workbench:
@@ -48,19 +34,18 @@ class Workbench:
         self._cache = Cache(options.cache_dir)
         self.runner = self._new_runner(environment)
         self._checkouts: dict[str, Checkout] = {}
-        self._snapshots: dict[str, Snapshot] = {}
         self._secrets: dict[str | None, Secrets] = {}
         self._installed: dict[Needs, Installed | InstallError] = {}
-        self._runners: dict[tuple[str, bool], Runner] = {}
+        self._runners = {(environment.interpreter.executable, False): self.runner}
 
-    def harness_for(self, case: Case) -> Harness:
-        """Pick the case's harness, and find its trees. Raises `RepositoryError`."""
+    def runnable(self, case: Case) -> RunnableCase:
+        """Pick the case's harnesses, and find its trees. Raises `RepositoryError`."""
         if _may_be_authors_field(case) and not nearest(
             case.environment or "", self.options.environments
         ):
             case = replace(case, environment=None)
         history = None if case.repo is None else history_of(self.checkout(case.repo), case)
-        return harness_for(case, history)
+        return runnable_of(case, history)
 
     def checkout(self, name: str) -> Checkout:
         """Open a repository of the `repos` option. Raises `RepositoryError`."""
@@ -70,12 +55,6 @@ class Workbench:
         if name not in self._checkouts:
             self._checkouts[name] = Checkout(self.options.repos[name])
         return self._checkouts[name]
-
-    def snapshot(self, name: str) -> Snapshot:
-        """Read a repository's tracked files, once for all its cases. Raises `RepositoryError`."""
-        if name not in self._snapshots:
-            self._snapshots[name] = snapshot_of(self.checkout(name))
-        return self._snapshots[name]
 
     def secrets_on_disk(self, repo: str | None) -> Secrets:
         """Read the secret files under `paths`, and in this repository's checkout if it opens."""
@@ -100,9 +79,9 @@ class Workbench:
             raise InstallError(str(found))
         return found
 
-    def runner_for(self, harness: Harness) -> Runner:
-        """Give the runner of its environment. Raises `InstallError` if there can be none."""
-        if (needs := Needs.of(harness)) == Needs():
+    def runner_for(self, needs: Needs) -> Runner:
+        """Give the runner that meets them. Raises `InstallError` if there can be none."""
+        if needs == Needs():
             return self.runner
         self.runner.depend_on_more()
         key = python, loopback = self.installed(needs).python, self._recipe(needs).loopback
@@ -125,7 +104,7 @@ class Workbench:
         return self._runners[key]
 
     def close(self) -> None:
-        for each in (*self._runners.values(), self.runner):
+        for each in self._runners.values():
             each.close()
         for checkout in self._checkouts.values():
             checkout.close()

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from faultbook.base.errors import FaultbookError
+from faultbook.base.text import safe_line
 from faultbook.commands import (
     build,
     cache,
@@ -21,8 +23,6 @@ from faultbook.commands import (
     strength,
     unpack,
 )
-from faultbook.errors import FaultbookError
-from faultbook.text import safe_line
 
 _INTERRUPTED = 130
 

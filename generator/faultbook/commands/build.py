@@ -8,12 +8,13 @@ from types import ModuleType
 
 import click
 
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import is_within
+from faultbook.base.progress import say
 from faultbook.building import site_folder
 from faultbook.commands import shared
-from faultbook.errors import FaultbookError
+from faultbook.config.settings import find_config, options_from
 from faultbook.integrations.config_file import load_options, read_config, written_options
-from faultbook.progress import say
-from faultbook.settings import find_config, is_within, options_from
 from faultbook.site.output import site_lock
 
 _quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print only errors.")

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
+from faultbook.base.text import count
 from faultbook.commands import shared
+from faultbook.config.settings import find_config
 from faultbook.execution.cache import Cache
 from faultbook.integrations.config_file import load_options
-from faultbook.settings import find_config
-from faultbook.text import count
 
 
 @click.group()

@@ -4,23 +4,24 @@ from typing import Any
 
 import click
 
-from faultbook.capture import capture as capture_fixes
-from faultbook.checking.capturing import LeftOut
+from faultbook.base.errors import FaultbookError
+from faultbook.base.text import clip
+from faultbook.base.writing import write_absent
+from faultbook.checking.examining import Extras
+from faultbook.checking.session import Session
 from faultbook.commands import shared
 from faultbook.commands.new import require_folder_id
-from faultbook.errors import FaultbookError
+from faultbook.config.options import Options
 from faultbook.evidence.model import Result
-from faultbook.options import Options
-from faultbook.records.writing import write_absent
+from faultbook.features.capture.candidates import Candidate, candidate_at, candidates_in
+from faultbook.features.capture.flow import capture as capture_fixes
+from faultbook.features.capture.left_out import LeftOut, left_out_fields, left_out_text
+from faultbook.features.regressions.current import with_current
 from faultbook.reports.json import json_document, record_fields
-from faultbook.reports.left_out import left_out_fields, left_out_text
 from faultbook.reports.tally import Tally
 from faultbook.reports.text import text_report
-from faultbook.repositories.candidates import Candidate, candidate_at, candidates_in
 from faultbook.repositories.checkout import Checkout
 from faultbook.scaffold.templates import schema_file
-from faultbook.session import Session
-from faultbook.text import clip
 
 
 @click.command()
@@ -58,8 +59,9 @@ def capture(
         _warn_of_what_is_unseen(session, checkout, candidates)
 
         def results() -> Iterator[Result]:
+            extras = Extras(steps=(with_current,))
             for each in capture_fixes(
-                session, checkout.repository, candidates, is_range=is_range, case_id=case_id
+                session, checkout.repository, candidates, extras, is_range=is_range, case_id=case_id
             ):
                 if isinstance(each, LeftOut):
                     left_out.append(each)
@@ -93,10 +95,10 @@ def _warn_of_what_is_unseen(
     session: Session, checkout: Checkout, candidates: list[Candidate]
 ) -> None:
     if not candidates:
-        session.observer.notice("The range holds no commits. In A..B, A is the older.")
+        session.progress.notice("The range holds no commits. In A..B, A is the older.")
     elif candidates[0].fixed is None:
         if untracked := checkout.untracked_modules():
             advice = "No case holds an untracked file, so `git add` any that the fix needs"
-            session.observer.notice(f"{advice}: {clip(', '.join(untracked), 300)}")
+            session.progress.notice(f"{advice}: {clip(', '.join(untracked), 300)}")
         elif checkout.uncommitted().digest == checkout.tree(candidates[0].before_fix).digest:
-            session.observer.notice("Nothing is uncommitted. For the last commit, capture HEAD.")
+            session.progress.notice("Nothing is uncommitted. For the last commit, capture HEAD.")

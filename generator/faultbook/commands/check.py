@@ -9,24 +9,24 @@ from typing import Any
 
 import click
 
-from faultbook import pipeline
-from faultbook.building.changes import changes_since
+from faultbook.base.errors import FaultbookError
+from faultbook.building import pipeline
+from faultbook.building.plan import public_urls
+from faultbook.checking.session import Session
 from faultbook.commands import shared
-from faultbook.errors import FaultbookError
-from faultbook.evidence.changes import Changes
+from faultbook.config.options import Options
+from faultbook.config.settings import find_config
 from faultbook.evidence.model import Result
+from faultbook.features.review.changes import Changes, changes_fields, changes_html, changes_text
+from faultbook.features.review.comparing import changes_since
+from faultbook.features.review.past import Past
 from faultbook.integrations.config_file import read_config, written_options
-from faultbook.options import Options
-from faultbook.reports.changes import changes_fields, changes_html, changes_text
 from faultbook.reports.github import github_report
 from faultbook.reports.json import json_document, record_fields
 from faultbook.reports.junit import junit_report
 from faultbook.reports.tally import Tally
 from faultbook.reports.text import text_report
 from faultbook.repositories.model import RepositoryError
-from faultbook.repositories.past import Past
-from faultbook.session import Session
-from faultbook.settings import find_config
 from faultbook.site import urls
 
 
@@ -94,7 +94,7 @@ def _changes_since(session: Session, revision: str, config_file: Path | None) ->
     try:
         with contextlib.closing(Past(session.options.records, revision)) as past:
             records = _records_then(past, config_file) or session.options.records
-            return changes_since(session, past, records, _site_url(config_file))
+            return changes_since(session, past, records, _site_url(config_file), public_urls)
     except RepositoryError as error:
         raise FaultbookError(f"--base: {error}") from error
 

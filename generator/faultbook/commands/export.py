@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from faultbook import pipeline
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import is_within
+from faultbook.base.text import count, safe_line
 from faultbook.commands import shared
-from faultbook.errors import FaultbookError
 from faultbook.evidence.model import SOUND
+from faultbook.features.export.files import export_cases
 from faultbook.records.names import id_fault
 from faultbook.reports.tally import Tally
-from faultbook.settings import is_within
-from faultbook.text import count, safe_line
 
 
 def _shares(
@@ -52,10 +52,8 @@ def export(folder: Path, shares: dict[str, float], file_format: str, **running: 
         records = session.options.records  # which may be one file, or be linked to
         if any(is_within(path, records) for path in (folder, *folder.glob("*.jsonl"))):
             raise FaultbookError(f"{folder}: lies among the records, so each would be there twice")
-        notice = session.observer.notice
-        for result, is_written in pipeline.export(
-            session, folder, shares, as_instances=as_instances
-        ):
+        notice = session.progress.notice
+        for result, is_written in export_cases(session, folder, shares, as_instances=as_instances):
             tally.add(result)
             written += is_written
             if result.evidence.status not in SOUND:

@@ -6,28 +6,23 @@ from typing import Any
 
 import click
 
-from faultbook import pipeline
-from faultbook.checking.harnesses import harness_for
-from faultbook.checking.saving import Saver
-from faultbook.checking.solution_files import short_names, solution_files
+from faultbook.base.progress import say
+from faultbook.base.text import count, safe_line
+from faultbook.checking.session import Session
 from faultbook.commands import shared
+from faultbook.config.settings import find_config
 from faultbook.evidence.model import Result
-from faultbook.evidence.scores import Scoreboard
-from faultbook.progress import say
-from faultbook.reports import scores
-from faultbook.reports.gradebook import csv_report
+from faultbook.features.grading.files import short_names, solution_files
+from faultbook.features.grading.grades import grade_files, rubric_for
+from faultbook.features.grading.rows import grading_samples
+from faultbook.features.grading.saving import Saver
+from faultbook.features.grading.scores import Scoreboard, score_notices, score_table
+from faultbook.reports.gradebook import csv_report, samples_csv, samples_json, samples_text
 from faultbook.reports.json import json_report
 from faultbook.reports.tally import JUDGED_INSIDE, Tally
 from faultbook.reports.text import text_report
-from faultbook.session import Session
-from faultbook.settings import find_config
-from faultbook.text import count, safe_line
 
-_SAMPLES_REPORTS = {
-    "text": scores.samples_text,
-    "json": scores.samples_json,
-    "csv": scores.samples_csv,
-}
+_SAMPLES_REPORTS = {"text": samples_text, "json": samples_json, "csv": samples_csv}
 
 
 @dataclass(frozen=True)
@@ -100,11 +95,11 @@ def _grade_files(
     save_in: Path | None,
     public: bool,
 ) -> None:
-    notice = session.observer.notice
-    case, rubric = pipeline.rubric(session, target)
+    notice = session.progress.notice
+    case, rubric = rubric_for(session, target)
     files = solution_files(paths, notice, are_patches=rubric.takes_patches)
     names = short_names(files)
-    if harness_for(case).runs_alone:
+    if case.is_program:
         notice(f"Results are compared with those of {case.id}'s fix, not by its own harness.")
     saver = None
     if save_in:
@@ -115,7 +110,7 @@ def _grade_files(
         )
 
     def results() -> Iterator[Result]:
-        graded = pipeline.grade(session, rubric, files)
+        graded = grade_files(session, rubric, files)
         for name, (result, source) in zip(names, graded, strict=True):
             if saver:
                 saver.save(result, source, name)
@@ -134,10 +129,10 @@ def _grade_files(
 
 
 def _grade_samples(session: Session, file: Path, board: Scoreboard, report: _Report) -> None:
-    with pipeline.grading_samples(session, file) as graded:
+    with grading_samples(session, file) as graded:
         shared.emit(_SAMPLES_REPORTS[report.format](graded, report.tally, board))
     if report.format == "csv":  # a spreadsheet has no place for them
-        say("".join(scores.score_table(board, categories=False)).strip("\n"))
+        say("".join(score_table(board, categories=False)).strip("\n"))
     cases = sum(listing.heading.kind == "case" for listing in session.casebook.listings)
-    for notice in scores.score_notices(board, report.tally, cases):
+    for notice in score_notices(board, report.tally.statuses["invalid"], cases):
         say(safe_line(notice))  # the cap on notices about records must not hide these

@@ -6,22 +6,27 @@ from typing import Any
 
 import click
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
+from faultbook.base.progress import say
+from faultbook.base.writing import absent, write_absent, writing
+from faultbook.config.options import Options
+from faultbook.config.settings import config_in
 from faultbook.integrations.config_file import (
     load_options,
     read_config,
     uses_material,
     written_options,
 )
-from faultbook.options import Options
-from faultbook.progress import say
-from faultbook.records.writing import absent, write_absent, writing
-from faultbook.repositories.past import top_of_checkout
+from faultbook.repositories.git import top_of_checkout
 from faultbook.scaffold.plugin_list import with_plugin
 from faultbook.scaffold.requirement import given_requirement, installed_requirement, is_local
-from faultbook.scaffold.templates import CASEBOOK_CONFIG, Files, case_files, template
-from faultbook.scaffold.workflows import deployment_files
-from faultbook.settings import config_in
+from faultbook.scaffold.templates import (
+    CASEBOOK_CONFIG,
+    Files,
+    case_files,
+    deployment_files,
+    template,
+)
 
 _REQUIRES_US = re.compile(rb"(?m)^[^#\n]*faultbook")
 _CAPTURING = "`faultbook capture REV` for a fix, or `A..B` for many, and then `faultbook serve`"

@@ -3,17 +3,17 @@ from pathlib import Path
 
 import click
 
+from faultbook.base.errors import FaultbookError
+from faultbook.base.progress import Progress, say
+from faultbook.base.writing import absent, writing
+from faultbook.checking.session import session
 from faultbook.commands import shared
-from faultbook.errors import FaultbookError
+from faultbook.config.options import Options
+from faultbook.config.settings import find_config
 from faultbook.integrations.config_file import load_options
-from faultbook.options import Options
-from faultbook.progress import Progress, say
 from faultbook.records.folder_files import is_case_folder
 from faultbook.records.names import id_fault, is_clutter
-from faultbook.records.writing import absent, writing
 from faultbook.scaffold.templates import case_files
-from faultbook.session import session
-from faultbook.settings import find_config
 
 
 @click.command()

@@ -2,11 +2,11 @@ from typing import Any
 
 import click
 
-from faultbook import pipeline
+from faultbook.base.text import safe_line
 from faultbook.commands import shared
 from faultbook.evidence.model import SOUND
-from faultbook.reports.explanation import explain
-from faultbook.text import safe_line
+from faultbook.features.sealing.rewriting import seal_records
+from faultbook.reports.text import explain
 
 
 @click.command()
@@ -16,7 +16,7 @@ def seal(targets: tuple[str, ...], **running: Any) -> None:
     """Store today's observations in JSON records, and recompute their hashes."""
     sealed = unchanged = refused = 0
     with shared.open_session(**running) as session:
-        for result, is_rewritten in pipeline.seal(session, targets):
+        for result, is_rewritten in seal_records(session, targets):
             name = safe_line(result.id or result.path)
             if is_rewritten:
                 sealed += 1

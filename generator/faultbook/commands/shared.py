@@ -10,11 +10,11 @@ from typing import NoReturn
 
 import click
 
+from faultbook.base.progress import Progress, say
+from faultbook.checking.session import Session, session
+from faultbook.config.settings import find_config
 from faultbook.integrations.config_file import load_options
-from faultbook.progress import Progress, say
 from faultbook.reports.tally import Tally
-from faultbook.session import Session, session
-from faultbook.settings import find_config
 
 targets_argument = click.argument("targets", nargs=-1, metavar="[PATH|ID]...")
 config_option = click.option(

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from faultbook import pipeline
+from faultbook.base.progress import say
+from faultbook.checking.examining import Extras
 from faultbook.commands import shared
 from faultbook.evidence.model import Result
-from faultbook.progress import say
+from faultbook.features.strength.measuring import with_strength
 from faultbook.reports.json import json_report
 from faultbook.reports.tally import Tally
 from faultbook.reports.text import text_report
@@ -39,7 +40,8 @@ def strength(targets: tuple[str, ...], report_format: str, minimum: float, **run
             yield result
 
     with shared.open_session(**running) as session:
-        results = noting_weak(pipeline.strength(session, targets))
+        catalog, cases = session.select(targets, cases_only=True)
+        results = noting_weak(session.results(catalog, cases, Extras(steps=(with_strength,))))
         report = json_report if report_format == "json" else text_report
         shared.emit(report(results, tally))
     for line in weak:

@@ -4,9 +4,12 @@ from pathlib import Path
 
 import click
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
+from faultbook.base.progress import say
+from faultbook.base.text import safe_line
+from faultbook.base.writing import write_folder
+from faultbook.config.settings import find_config
 from faultbook.integrations.config_file import load_options
-from faultbook.progress import say
 from faultbook.records.discovery import discover
 from faultbook.records.entries import entries_of
 from faultbook.records.hashes import hash_problems
@@ -14,9 +17,6 @@ from faultbook.records.loading import Unreadable, load
 from faultbook.records.model import Record, Submission
 from faultbook.records.problems import Problem, RecordError
 from faultbook.records.unpacking import solution_name, unpacked_files
-from faultbook.records.writing import write_folder
-from faultbook.settings import find_config
-from faultbook.text import safe_line
 
 
 @click.command()

@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from faultbook import values
+from faultbook.base import values
+from faultbook.base.text import clip
+from faultbook.base.values import Value
 from faultbook.evidence.notation import show, spell
 from faultbook.evidence.observations import RAISED, STOPPED, Observation
-from faultbook.text import clip
-from faultbook.values import Value
 
 _FOLD_FROM = 60  # characters that are equal, in a row
 _AROUND = 20  # characters of a string that stay unfolded on each side of a difference

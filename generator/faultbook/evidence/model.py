@@ -41,6 +41,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     own_failure: str | None = None  # beside an accident: how its code fails on any machine
     imports: frozenset[str] = frozenset()  # these two are as in a run
     functions: tuple[str, ...] = ()
+    shares: tuple[int, ...] = ()  # how many observations each harness made, if there are several
 
     @property
     def passed(self) -> bool:
@@ -67,6 +68,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
             accidents=self.accidents + other.accidents,
             imports=self.imports | other.imports,
             functions=self.functions + other.functions,
+            shares=(*(self.shares or [len(self.observations)]), len(other.observations)),
         )
 
     @property

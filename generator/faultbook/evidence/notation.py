@@ -4,10 +4,10 @@ import math
 import unicodedata
 from decimal import Decimal
 
-from faultbook import values
+from faultbook.base import values
+from faultbook.base.text import escape, is_invisible, one_line, visible
+from faultbook.base.values import Value
 from faultbook.evidence.observations import RAISED, STOPPED, Question
-from faultbook.text import escape, is_invisible, one_line, visible
-from faultbook.values import Value
 
 _MAX_DIGITS_BITS = 200_000
 

@@ -3,12 +3,12 @@
 The playground runs this module in the browser, so it needs only the standard library.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from faultbook import values
-from faultbook.values import Value
+from faultbook.base import values
+from faultbook.base.values import Value
 
 if TYPE_CHECKING:
     from faultbook.execution.jobs import Accident
@@ -53,7 +53,7 @@ class Observation:
     inputs_unchanged: bool | None = None
     wrong_kind: str | None = None  # why a value that is equal as data still fails
     test: TestDetails | None = None
-    is_evidence: bool = True  # only current keeps a check that showed nothing, beside the others
+    is_evidence: bool = True  # only a probe keeps a check that showed nothing, beside the others
     accidents: "tuple[Accident, ...]" = ()  # that touched it, harmless or not
 
 
@@ -69,3 +69,20 @@ def behaviour_of(observations: Iterable[Observation]) -> list[Value]:
         else [values.comparable(seen.actual), seen.wrong_kind]
         for seen in observations
     ]
+
+
+def unobserved(
+    check: Observation, reason: str, accidents: "Sequence[Accident]" = ()
+) -> Observation:
+    """Stand in for a check that showed nothing. `reason` follows the version's name."""
+    test = check.test and TestDetails(check.test.path, check.test.line, None, None, "")
+    actual = values.tagged(STOPPED, reason)
+    return Observation(
+        check.check,
+        actual,
+        check.expected,
+        False,
+        test=test,
+        is_evidence=False,
+        accidents=tuple(accidents),
+    )

@@ -3,17 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-import msgspec
 from msgspec import UNSET
 
-from faultbook import values
+from faultbook.base import values
+from faultbook.base.text import clip, count
 from faultbook.evidence.differences import differences, summary
-from faultbook.evidence.model import Evidence, Observation, Outcome, Status
+from faultbook.evidence.model import Evidence, Outcome, Status
 from faultbook.evidence.notation import show
-from faultbook.evidence.programs import printed_report
-from faultbook.records.model import Case, SavedCheck, StoredObservation, StoredRun, Submission
+from faultbook.evidence.observations import Observation
+from faultbook.records.model import Case, SavedCheck, StoredRun, Submission
 from faultbook.records.problems import Problem
-from faultbook.text import clip, count
 
 Repeats = Mapping[str, Sequence[Outcome]]  # for each implementation, one outcome for each repeat
 
@@ -117,15 +116,6 @@ def _false_story(outcomes: Mapping[str, Outcome]) -> Iterator[str]:
                 yield f"{check_name(index, ours)}: {found}"
 
 
-def printed_drift(stored: StoredRun, outcome: Outcome) -> Iterator[str]:
-    """Compare what a program printed with what was stored: its observations, then its `stdout`."""
-    found = list(stored_drift(stored, outcome, is_encoded=False))
-    if not found and stored.stdout not in (None, outcome.stdout):
-        printed = StoredRun(observations=_printed(stored.stdout))
-        found = [f"in `stdout`, {m}" for m in stored_drift(printed, outcome, is_encoded=False)]
-    return iter(found)
-
-
 def stored_drift(stored: StoredRun, outcome: Outcome, *, is_encoded: bool = True) -> Iterator[str]:
     saved = stored.observations
     if saved is not None and len(saved) != len(outcome.observations):
@@ -152,13 +142,6 @@ def _encoded(value: Any) -> values.Value:
         return values.encode(value)
     except values.TooLargeError:
         return values.tagged("object", "oversized")
-
-
-def _printed(stdout: str | None) -> list[StoredObservation] | None:
-    try:
-        return msgspec.convert(printed_report(stdout or "") or {}, StoredRun).observations
-    except (msgspec.ValidationError, UnicodeError):
-        return None
 
 
 def saved_positions(saved: Sequence[SavedCheck], outcome: Outcome) -> list[int | None]:

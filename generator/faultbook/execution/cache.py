@@ -13,8 +13,9 @@ from pathlib import Path
 
 import msgspec
 
-from faultbook import values
-from faultbook.errors import FaultbookError
+from faultbook.base import values
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import make_cache_folder
 from faultbook.execution.jobs import Run
 
 FILE_NAME = "runs.sqlite"
@@ -36,16 +37,9 @@ class Saved(msgspec.Struct, frozen=True, array_like=True):
     key: bytes  # again, under zlib's checksum, so that a damaged index cannot mislead
     run: Run
     packages: dict[str, str]  # a digest of each that it looked for
-    files: str = ""  # a digest of those that mattered, if its key has only its tree's outline
 
 
 _DECODER = msgspec.msgpack.Decoder(Saved)
-
-
-def make_cache_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / ".gitignore").write_text("*\n")
 
 
 class Cache:

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from faultbook.base.trees import Tree
 from faultbook.execution.guest import layout
-from faultbook.trees import Tree
 
 Limit = Literal["time", "wall-clock", "memory", "output", "disk", "threads"]
 Isolation = Literal["full", "partial", "none"]
@@ -50,7 +50,6 @@ class Run(Struct, frozen=True, kw_only=True):
     isolation: Isolation
     cached: bool = False
     accidents: tuple[Accident, ...] = ()
-    files_read: tuple[str, ...] | None = None  # of a tree with an outline, where that is known
     imports: tuple[str, ...] = ()  # the packages that it looked for, beside Python's own
     functions: tuple[str, ...] = ()  # each `module:name` that a watched solution called
 

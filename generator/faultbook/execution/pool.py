@@ -21,8 +21,23 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
-from faultbook.errors import FaultbookError
-from faultbook.execution.processes import OWN_GROUP, wait_or_kill
+from faultbook.base.errors import FaultbookError
+
+# In a group of its own, so that Ctrl-C reaches only the main process, which ends things in order.
+OWN_GROUP: dict[str, Any]
+if sys.platform == "win32":
+    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    OWN_GROUP = {"start_new_session": True}
+
+
+def wait_or_kill(process: subprocess.Popen[bytes]) -> None:
+    """Wait for a helper that has been told to end, and kill it if it does not."""
+    try:
+        process.wait(5)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
 
 
 class Closable(Protocol):

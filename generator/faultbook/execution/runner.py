@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 import msgspec
 
 from faultbook.execution.cache import Cache, Saved
-from faultbook.execution.environment import Environment
-from faultbook.execution.executor import Executor
+from faultbook.execution.environments.environment import Environment
+from faultbook.execution.environments.packages import Packages
 from faultbook.execution.jobs import Job, Run
-from faultbook.execution.packages import Packages
+from faultbook.execution.sandbox.executor import Executor
 
 _CONTRADICTIONS = "contradicted runs"  # among the packages; no package has this name
 
@@ -48,17 +48,11 @@ class Runner:
             self.depend_on_more()
             run = self.executor.run(job, timeout, hash_seed)[0]
             if self.audited:  # only the first seed's runs are ever cached
-                key = self._key(job, timeout, 0)
-                if job.tree.outline is None or _has_same_files(job, self.audited.get(key)):
-                    self.audited.remove_if_contradicted(key, run)
+                self.audited.remove_if_contradicted(self._key(job, timeout, 0), run)
             return run
         key = self._key(job, timeout, hash_seed)
         saved = self.cache.get(key)
-        if (
-            saved
-            and _has_same_files(job, saved)
-            and self.packages.digests(saved.packages) == saved.packages
-        ):
+        if saved and self.packages.digests(saved.packages) == saved.packages:
             self._depend_on(saved)
             return msgspec.structs.replace(saved.run, cached=True)
         run, names = self.executor.run(job, timeout, hash_seed)
@@ -66,7 +60,7 @@ class Runner:
         if packages is None or self.packages.may_have_changed(packages):
             self.depend_on_more()
         else:
-            saved = Saved(key, run, packages, _files_digest(job, run))
+            saved = Saved(key, run, packages)
             self._depend_on(saved)
             self.cache.put(saved)
         return run
@@ -109,15 +103,6 @@ class Runner:
             self.starved_keys.append(saved.key)
 
     def _key(self, job: Job, timeout: float, hash_seed: int) -> bytes:
-        tree = job.tree.outline or job.tree.digest
-        fields = msgspec.structs.asdict(job) | {"tree": tree, "timeout": float(timeout)}
+        fields = msgspec.structs.asdict(job) | {"tree": job.tree.digest, "timeout": float(timeout)}
         text = json.dumps([self.environment.identity, hash_seed, fields])
         return hashlib.sha256(text.encode()).digest()[:20]
-
-
-def _has_same_files(job: Job, saved: Saved | None) -> bool:
-    return saved is not None and saved.files == _files_digest(job, saved.run)
-
-
-def _files_digest(job: Job, run: Run) -> str:
-    return job.tree.digest_of(run.files_read) if job.tree.outline else ""

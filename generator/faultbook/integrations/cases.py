@@ -1,18 +1,18 @@
-"""Add the cases to what a site generator has built, and report the result."""
+"""Add the cases to what a site generator has built, and log the result in MkDocs' format."""
 
 import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from faultbook import pipeline
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import is_within
+from faultbook.base.progress import Progress, say
+from faultbook.base.text import count, safe_line
+from faultbook.building import pipeline
 from faultbook.building.site_folder import refuse_sources
 from faultbook.building.stages import Site
-from faultbook.errors import FaultbookError
-from faultbook.options import Options
-from faultbook.progress import Progress
-from faultbook.session import session
-from faultbook.settings import is_within
-from faultbook.text import count, safe_line
+from faultbook.checking.session import session
+from faultbook.config.options import Options
 
 
 def check_folders(options: Options, *, docs_dir: Path, site_dir: Path) -> None:
@@ -50,3 +50,18 @@ def add_cases(
     if strict and warnings:
         failures = count(report.tally.failures + len(dead), "problem")
         raise FaultbookError(f"The strict build fails, with {failures}. The first: {warnings[0]}")
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))  # not a StreamHandler: the progress bar swaps sys.stderr
+
+
+def print_log(name: str, *, quiet: bool) -> None:
+    handler = _Handler(logging.ERROR if quiet else logging.INFO)
+    handler.setFormatter(logging.Formatter("%(levelname)-8s-  %(message)s"))
+    logger = logging.getLogger(name)
+    logger.addHandler(handler)
+    # Warnings are still made when quiet, so that a strict build counts them.
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    logger.propagate = False

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from faultbook.errors import FaultbookError
-from faultbook.options import Options
-from faultbook.settings import options_from
+from faultbook.base.errors import FaultbookError
+from faultbook.config.options import Options
+from faultbook.config.settings import options_from
 
 MATERIAL_THEMES = ("material", "materialx")  # the second is a fork, which installs over the first
 _THEME_PREFIX = re.compile(f"^({'|'.join(MATERIAL_THEMES)})/")

@@ -4,7 +4,7 @@ import html
 
 from faultbook.site import links, sitemaps
 from faultbook.site.shell import add_to_head
-from faultbook.site.static import ASSETS, assets_url
+from faultbook.site.theme import ASSETS, assets_url
 
 STYLES = ("page", "code", "lists")
 

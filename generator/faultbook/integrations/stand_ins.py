@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping
 from pathlib import Path
 
-from faultbook.execution.digests import tree_digest
+from faultbook.base.folders import tree_digest
 from faultbook.site import shell
 from faultbook.site.shell import Shell
 from faultbook.site.theme import Theme

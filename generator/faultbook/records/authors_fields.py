@@ -5,6 +5,7 @@ JSON records keep unknown fields, so an archive may have had a `repo` or `tests`
 
 from typing import Any
 
+from faultbook.base.test_ids import TestId
 from faultbook.records.names import id_fault
 
 
@@ -43,5 +44,5 @@ def _source_only(version: Any) -> Any:
 def _names_own_files(tests: Any, files: Any) -> bool:
     if not isinstance(tests, list) or not isinstance(files, dict):
         return False
-    paths = tuple(f"{str(test).partition('::')[0].removesuffix('/')}/" for test in tests)
+    paths = tuple(f"{TestId.parse(str(test)).file.removesuffix('/')}/" for test in tests)
     return any(f"{name}/".startswith(paths) for name in files)

@@ -1,6 +1,5 @@
 """Keep a heading of each record, and find records by id or alias."""
 
-import hashlib
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -8,17 +7,20 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from faultbook.base.redaction import without_addresses, without_credentials
+from faultbook.base.text import clip, one_line
 from faultbook.records.discovery import Source
 from faultbook.records.entries import Entry, entries_of
-from faultbook.records.fixes import fix_of
 from faultbook.records.folder_files import folder_files
+from faultbook.records.hashes import digest_of, fraction, text_hash
 from faultbook.records.loading import Unreadable, load
 from faultbook.records.model import Case, Kind
 from faultbook.records.problems import Problem
-from faultbook.redaction import without_addresses, without_credentials
-from faultbook.text import clip, one_line
+from faultbook.records.withholding import without_secret_files
 
 _SETTLED_NS = 2_000_000_000  # within a coarse clock's tick, a file can change and keep its time
+
+PATCH_MARK = "patch:"
 
 
 class Heading(Struct, frozen=True, array_like=True, gc=False):
@@ -53,10 +55,6 @@ class Listing(Struct, frozen=True, gc=False):
     heading: Heading
     source: Source
     index: int  # among the source's entries
-
-
-def digest_of(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:24]
 
 
 def heading_of(entry: Entry) -> Heading:
@@ -187,3 +185,28 @@ class Catalog:
         """List a few of the other records that have its id."""
         sharing = self.shared_ids.get(listing.heading.key, ())
         return [other for other in sharing[:4] if other is not listing][:3]
+
+
+def shard_of(listing: Listing, shards: int) -> int:
+    """Pick a record's shard, counted from 1. Records with the same id fall together."""
+    place = listing.source.path.replace("\\", "/").rpartition("/")[2]
+    return 1 + int(fraction(listing.heading.key or f"{place}#{listing.index}") * shards)
+
+
+def fix_of(case: Case) -> tuple[str, str] | None:
+    """Give the repository's name, with the commit or the marked id of the patch."""
+    fixed = case.implementations.fixed
+    fix = PATCH_MARK + patch_id(fixed.patch) if fixed.patch else (fixed.commit or "").lower()
+    return (case.repo, fix) if case.repo else None
+
+
+def patch_id(patch: str) -> str:
+    """Hash what a patch changes and not where, which a commit, a rebase or a squash keeps."""
+    about_place = (" ", "@@", "index ", "diff ", "similarity ")
+    return text_hash(
+        "\n".join(
+            x
+            for x in without_secret_files(patch).splitlines()
+            if x and not x.startswith(about_place)
+        )
+    )

@@ -55,8 +55,9 @@ def decode_patch(data: bytes) -> str:
     return _decode(data, json.detect_encoding(data), errors="surrogateescape")
 
 
-def patch_bytes(patch: str) -> bytes:
-    return patch.encode(errors="surrogateescape")
+def original_bytes(text: str) -> bytes:
+    """Give back the bytes of a patch or a path, also those that were not UTF-8."""
+    return text.encode(errors="surrogateescape")
 
 
 def declared_encoding(source: bytes) -> str | None:

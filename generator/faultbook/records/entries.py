@@ -12,11 +12,10 @@ import msgspec
 
 from faultbook.records import limits
 from faultbook.records.decoding import EncodingError, decode_text, skim_text
-from faultbook.records.discovery import Notify, Source
-from faultbook.records.json_text import TOO_LARGE, syntax_error
-from faultbook.records.problems import Problem, RecordError
+from faultbook.records.discovery import Source
+from faultbook.records.json_text import TOO_LARGE, split_values
+from faultbook.records.problems import Notify, Problem, RecordError
 
-_SPACE = re.compile(r"[ \t\n]*")
 _BOMB = "exceeds the limit when unpacked, as a gzip bomb does; the rest is not read"
 
 
@@ -123,39 +122,14 @@ def _entries_in_txt(source: Source, data: bytes) -> list[Entry]:
 
 
 def _split_records(path: str, text: str) -> Iterator[Entry]:
-    line, counted = 1, 0
-    try:
-        for start, end in _spans(text):
-            line += text.count("\n", counted, start)
-            counted = start
-            if end - start > limits.RECORD_SIZE:
-                yield Entry(path, line=line, problem=Problem(TOO_LARGE, line))
-            else:
-                yield Entry(path, text[start:end], line, (start, end))
-    except (ValueError, RecursionError) as error:
-        raise syntax_error(error) from error
-
-
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    """Find where each record lies, in a list or in a run of objects."""
-
-    def skip_space(position: int) -> int:
-        return _SPACE.match(text, position).end()  # type: ignore[union-attr]
-
-    decoder = json.JSONDecoder()
-    position = skip_space(0)
-    in_list = text.startswith("[", position)
-    position = skip_space(position + in_list)
-    while not text.startswith("]", position) if in_list else position < len(text):
-        _, end = decoder.raw_decode(text, position)
-        yield position, end
-        position = skip_space(end)
-        if in_list and text.startswith(",", position):
-            position = skip_space(position + 1)
-        elif in_list and not text.startswith("]", position):
-            raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
-    if in_list and skip_space(position + 1) < len(text):
-        raise json.JSONDecodeError("Extra data", text, skip_space(position + 1))
+    for piece in split_values(text):
+        if isinstance(piece, RecordError):
+            raise piece
+        line, start, end = piece
+        if end - start > limits.RECORD_SIZE:
+            yield Entry(path, line=line, problem=Problem(TOO_LARGE, line))
+        else:
+            yield Entry(path, text[start:end], line, (start, end))
 
 
 def _entries_by_line(

@@ -7,11 +7,11 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from faultbook.base.text import clip
 from faultbook.records import limits
 from faultbook.records.decoding import read_bytes, skim_text
 from faultbook.records.names import is_clutter
 from faultbook.records.problems import RecordError
-from faultbook.text import clip
 
 CASE_FILES = ("case.yml", "case.yaml")
 

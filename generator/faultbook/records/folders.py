@@ -8,7 +8,8 @@ from typing import Any
 
 import msgspec
 
-from faultbook import values
+from faultbook.base import values
+from faultbook.base.text import clip
 from faultbook.records import limits
 from faultbook.records.decoding import declared_encoding, decode_patch, decode_source, decode_text
 from faultbook.records.folder_files import (
@@ -22,17 +23,10 @@ from faultbook.records.folder_files import (
 from faultbook.records.json_text import TOO_DEEP, is_too_deep
 from faultbook.records.misspellings import denied_excuse, nearest, refuse_unknown_keys
 from faultbook.records.model import ROLES, Case, CaseFile, Record
-from faultbook.records.names import id_fault
+from faultbook.records.names import COMMIT_ID, id_fault
 from faultbook.records.problems import Field, Notify, RecordError
-from faultbook.records.validation import (
-    COMMIT_ID,
-    convert,
-    missing_field_error,
-    to_record,
-    validate_tests,
-)
+from faultbook.records.validation import convert, missing_field_error, to_record, validate_tests
 from faultbook.records.yaml_text import parse_yaml
-from faultbook.text import clip
 
 _NOT_TEXT = {"checks", "variant", "timeout", "provenance", "visibility", "withdrawn", "exact"}
 _NOT_TEXT |= {"superseded", "tests", "versions"}

@@ -1,13 +1,13 @@
-"""Compute and verify a record's hashes: each source's, and the whole record's."""
+"""Hash text, and verify a record's hashes: each source's, and the whole record's."""
 
 import hashlib
 import json
 from collections.abc import Iterator
 from typing import Any
 
+from faultbook.base.text import clip
 from faultbook.records.model import Case, Record
 from faultbook.records.problems import Problem
-from faultbook.text import clip
 
 
 def text_hash(text: str) -> str:
@@ -39,3 +39,12 @@ def _hashes(record: Record, raw: dict[str, Any]) -> Iterator[tuple[str, str, str
             yield f"implementations.{role}.sha256", "the source", stored, text_hash(source)
     if record.sha256 is not None:
         yield "sha256", "the record", record.sha256, record_hash(raw)
+
+
+def digest_of(text: str) -> str:
+    return text_hash(text)[:24]
+
+
+def fraction(name: str) -> float:
+    """Hash a name to a number that is evenly spread over 0 <= x < 1."""
+    return int(text_hash(name)[:12], 16) / 2**48

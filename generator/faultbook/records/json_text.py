@@ -2,16 +2,19 @@
 
 import gc
 import json
+import re
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
+from faultbook.base.text import clip
 from faultbook.records import limits
 from faultbook.records.problems import RecordError
-from faultbook.text import clip
 
 TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
 TOO_LARGE = f"is larger than the limit of {limits.RECORD_SIZE // limits.MIB} MiB for a record"
+_TOKEN = re.compile(r"[^\s\ufeff,]")
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
@@ -22,6 +25,33 @@ def parse_json(text: str, first_line: int = 1) -> Any:
     if is_too_deep(data):
         raise RecordError(TOO_DEEP)
     return data
+
+
+def split_values(text: str) -> Iterator[tuple[int, int, int] | RecordError]:
+    """Cut a list, or a run of values, and give each one's line, start and end, or its fault.
+
+    After a fault, it goes on at the next line that starts a value and is indented no further.
+    """
+    decoder, in_list = json.JSONDecoder(), False
+    line, counted, end = 1, 0, 0
+    while token := _TOKEN.search(text, end):
+        start = token.start()
+        line, counted = line + text.count("\n", counted, start), start
+        if token[0] == ("]" if in_list else "["):
+            in_list, end = not in_list, token.end()
+            continue
+        try:
+            end = decoder.raw_decode(text, start)[1]
+        except (ValueError, RecursionError) as error:
+            yield syntax_error(error)
+            indent = start - text.rfind("\n", 0, start) - 1
+            if not (later := re.compile(rf"\n[ \t]{{0,{indent}}}(?=[\[{{])").search(text, start)):
+                return
+            end = later.end()
+        else:
+            yield line, start, end
+    if in_list:
+        yield syntax_error(json.JSONDecodeError("Expecting ',' or ']'", text, len(text)))
 
 
 def syntax_error(error: ValueError | RecursionError, first_line: int = 1) -> RecordError:

@@ -7,10 +7,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from faultbook.base.text import clip
 from faultbook.records.authors_fields import has_own_sources
 from faultbook.records.model import Case, CaseFile, Check, SavedCheck, Submission, Versions
 from faultbook.records.problems import Field, Notify, RecordError, field_name
-from faultbook.text import clip
 
 # A mistake in one of these would publish a private record, or check one that is excused.
 _EXCUSES = ("withdrawn", "superseded")

@@ -60,6 +60,10 @@ def file_bytes(content: str | BinaryFile) -> bytes:
     return base64.b64decode(content.base64, validate=True)
 
 
+def helpers_of(record: "Record") -> dict[str, bytes]:
+    return {name: file_bytes(content) for name, content in (record.files or {}).items()}
+
+
 class Shared(Struct, frozen=True, kw_only=True):
     abstract: Annotated[str, Meta(description="The symptom, in a sentence.")] | None = None
     category: str | None = None
@@ -172,6 +176,16 @@ class Case(Story, frozen=True, kw_only=True):
     prose_format: Literal["plain", "markdown"] = "plain"
     verification: Verification | None = None
     sha256: str | None = None
+
+    @property
+    def calls(self) -> list[Check]:
+        """Give the checks that it lists. A whole program has at most their number."""
+        return self.checks if isinstance(self.checks, list) else []
+
+    @property
+    def is_program(self) -> bool:
+        """Tell whether each version is a whole program, which carries its own checks."""
+        return not self.calls and not self.tests
 
     @property
     def versions(self) -> dict[Role, Implementation]:

@@ -11,6 +11,8 @@ _CLUTTER = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 
+COMMIT_ID = re.compile(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
+
 
 def id_fault(name: str) -> str | None:
     """Say why this cannot be an id, if it cannot. An id names a folder, on every system."""

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from faultbook.records.decoding import patch_bytes
+from faultbook.records.decoding import original_bytes
 
 # No line of a hunk starts as a header does.
 _HEADER = re.compile(
@@ -16,8 +16,13 @@ _NAME = re.compile(r"(?m)^(?:---|\+\+\+|\*\*\*) ([^\t\r\n]*)")
 _MOVE = re.compile(r"(?m)^((?:rename|copy) (?:from|to) )([^\r\n]*)")
 _COLOURED = re.compile(r"(?m)^\x1b\[[\d;]*m(diff |--- )")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+FENCE = re.compile(r"`{3}|~{3}")
 _GIT = "diff --git "
 _NOTHING = "/dev/null"
+
+_PATCH_LINE = re.compile(
+    r"(?m)^[ \t]*+(diff --git |--- .*\n[ \t]*(\+\+\+|@@) |\*{15}\r?$|Index: .*\n[=\d])"
+)
 
 
 class Part(NamedTuple):
@@ -69,7 +74,7 @@ def in_plain_form(patch: str, folder: str = "") -> str:
 
 def quoted(path: str) -> str:
     """Spell a path in git's quotes, which it reads around any."""
-    return '"' + "".join(_escaped(byte) for byte in patch_bytes(path)) + '"'
+    return '"' + "".join(_escaped(byte) for byte in original_bytes(path)) + '"'
 
 
 def with_names(header: str, old: str, new: str, end: str = "") -> str:
@@ -118,5 +123,17 @@ def _escaped(byte: int) -> str:
 def _unquoted(name: str) -> str:
     if not re.fullmatch(r'"([^"\\]|\\[0-3][0-7]{2}|\\[abtnvfr"\\])*+"', name):
         return name
-    data = patch_bytes(name[1:-1]).decode("unicode_escape").encode("latin-1")
+    data = original_bytes(name[1:-1]).decode("unicode_escape").encode("latin-1")
     return data.decode(errors="surrogateescape")
+
+
+def patch_in(answer: str) -> str:
+    """Take the patch out of its Markdown fences, if it has any. Give "" if there is no patch."""
+    answer = without_colour(answer.removeprefix("\ufeff"))
+    patch = _PATCH_LINE.search(answer)
+    if not FENCE.search(answer, 0, patch.start() if patch else len(answer)):
+        return answer if patch else ""
+    # A fence within the patch is indented, as a line of context, so only the margin ends one.
+    blocks = re.findall(r"(?ms)^[^\n`]*(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^\1[ \t\r]*$|\Z)", answer)
+    fenced = "".join(text for _, text in blocks if _PATCH_LINE.search(text))
+    return fenced or (answer if patch else "")  # the fence may have been in a commit's message

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 
 Field = tuple[str | int, ...]  # the keys and indexes that lead to a value
 Notify = Callable[[str], None]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from faultbook.base.redaction import Span, credentials_in
 from faultbook.records.decoding import skim_text
-from faultbook.redaction import Span, credentials_in
 
 _DATA = r"(json|ya?ml|toml|ini|cfg|conf|txt|env|properties)"
 _SECRET_FILE = re.compile(

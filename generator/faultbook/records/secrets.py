@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
+from faultbook.base.redaction import Span, credentials_in, is_secret_name, looks_random, redact
+from faultbook.base.test_ids import TestId
 from faultbook.records.patch_text import Part
 from faultbook.records.secret_files import is_template, key_lines, settings_in
-from faultbook.redaction import Span, credentials_in, is_secret_name, looks_random, redact
 
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,9}")
 _NO_SECRET = re.compile(r"(?i:true|false|none|null|yes|off)|\$\{\w+\}|\$[A-Z_]+|\d{0,3}")
@@ -125,8 +126,8 @@ class Secrets:
 
 def start_of_output(check: str) -> int:
     """Find where a check's name starts to come from the run: at a test's parameters, or at once."""
-    function = check.partition("[")[0]
-    return len(function) if "::" in function else 0
+    test = TestId.parse(check)
+    return len(test.function) if test.names and "[" not in test.file else 0
 
 
 def _is_distinct(value: str) -> bool:

@@ -11,14 +11,21 @@ from ruamel.yaml import YAML
 from ruamel.yaml.nodes import Node
 from ruamel.yaml.representer import SafeRepresenter
 
-from faultbook import values
-from faultbook.records.decoding import as_utf8_module, patch_bytes
+from faultbook.base import values
+from faultbook.base.values import Value
+from faultbook.records.decoding import as_utf8_module, original_bytes
 from faultbook.records.folder_files import CASE_FILES, is_clutter_path
-from faultbook.records.model import Case, CaseFile, Check, Record, Submission, file_bytes
+from faultbook.records.model import (
+    Case,
+    CaseFile,
+    Check,
+    Record,
+    Submission,
+    helpers_of,
+)
 from faultbook.records.names import is_portable_path
 from faultbook.records.problems import RecordError
 from faultbook.records.yaml_text import parse_yaml
-from faultbook.values import Value
 
 _FIRST_KEYS = ("id", "title", "abstract", "contract", "root_cause", "failed_approach", "repair")
 # YAML has no way to write these, so a check that passes one is written as a `call`.
@@ -33,7 +40,7 @@ _CONSTRUCTORS = {
 
 def unpacked_files(record: Record) -> dict[str, bytes]:
     """Make the files, by path. A case with its own checks or tests becomes a case folder."""
-    helpers = {name: file_bytes(content) for name, content in (record.files or {}).items()}
+    helpers = helpers_of(record)
     own = _submission_files(record) if isinstance(record, Submission) else _case_files(record)
     reserved = {name.lower() for name in (*own, *CASE_FILES)}
     if clash := next((name for name in helpers if name.lower().split("/")[0] in reserved), None):
@@ -47,14 +54,14 @@ def solution_name(submission: Submission) -> str:
 
 
 def _submission_files(submission: Submission) -> dict[str, bytes]:
-    return {solution_name(submission): patch_bytes(submission.source)}  # which it may be
+    return {solution_name(submission): original_bytes(submission.source)}  # which it may be
 
 
 def _case_files(case: Case) -> dict[str, bytes]:
     sources = {f"{role}.py": as_utf8_module(text) for role, text in case.sources.items()}
-    patches = {f"{role}.patch": patch_bytes(patch) for role, patch in case.patches.items()}
-    if not isinstance(case.checks, list) and not case.tests:
-        return sources  # whole programs, which hold their own checks
+    patches = {f"{role}.patch": original_bytes(patch) for role, patch in case.patches.items()}
+    if case.is_program:
+        return sources
     return {
         "case.yml": _dump(_case_file(case)).encode("utf-8", "backslashreplace"),
         **sources,
@@ -75,8 +82,8 @@ def _case_file(case: Case) -> dict[str, Any]:
         data["versions"] = {r: v.commit or f"{r}.patch" for r, v in case.versions.items()}
     if hidden := [name for name in case.files or () if is_clutter_path(name)]:
         data["include"] = hidden
-    if isinstance(case.checks, list):
-        data["checks"] = [_check(check, case.entry) for check in case.checks]
+    if case.calls:
+        data["checks"] = [_check(check, case.entry) for check in case.calls]
     return data
 
 

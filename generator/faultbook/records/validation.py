@@ -7,20 +7,19 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec import UNSET
 
-from faultbook import values
+from faultbook.base import values
+from faultbook.base.test_ids import TestId
+from faultbook.base.text import clip, source_lines
 from faultbook.records import limits
 from faultbook.records.authors_fields import without_authors_fields
 from faultbook.records.misspellings import near_misses, nearest
 from faultbook.records.model import PROSE, Case, Check, Claim, Files, Record, Submission, file_bytes
-from faultbook.records.names import id_fault, is_portable_path
+from faultbook.records.names import COMMIT_ID, id_fault, is_portable_path
 from faultbook.records.problems import Field, Notify, RecordError
-from faultbook.text import clip
 
 T = TypeVar("T")
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
-COMMIT_ID = re.compile(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 # The words that a field allows, which msgspec's message leaves out.
 _CHOICES: dict[str | int, tuple[str, ...]] = {
     "prose_format": get_args(Case.__annotations__["prose_format"]),
@@ -81,12 +80,6 @@ def convert(raw: Any, kind: type[T]) -> T:
         raise RecordError("a key or keyword holds a lone surrogate") from error
 
 
-def source_lines(source: str) -> list[str]:
-    """Split into lines as Python numbers them."""
-    lines = _LINE_BREAK.split(source) if "\r" in source else source.split("\n")
-    return lines[:-1] if lines[-1] == "" else lines
-
-
 def missing_field_error(raw: Any, field: Field, name: str) -> RecordError:
     for part in field:
         raw = raw[part]
@@ -101,7 +94,7 @@ def _validate_shared(record: Record) -> None:
         raise RecordError("must be the name of a function", field=("entry",))
     if record.withdrawn is not None:
         _require_text(record.withdrawn, ("withdrawn",))
-    _require_utf8(record.setup, ("setup",))
+    require_utf8(record.setup, ("setup",))
 
 
 def _require_fields(raw: dict[str, Any], case: Case) -> None:
@@ -129,9 +122,8 @@ def _validate_case(case: Case) -> None:
     for index, alias in enumerate(case.aliases or ()):
         _validate_id(alias, ("aliases", index))
     for role, source in case.sources.items():
-        _require_utf8(source, ("implementations", role, "source"))
-    if isinstance(case.checks, list):
-        _validate_checks(case.checks)
+        require_utf8(source, ("implementations", role, "source"))
+    _validate_checks(case.calls)
     _validate_files(case.files or {})
 
 
@@ -144,16 +136,16 @@ def _validate_versions(case: Case) -> None:
             raise RecordError("needs exactly one of `commit` and `patch`", field=field)
         if version.commit is not None and not COMMIT_ID.fullmatch(version.commit):
             raise RecordError("must be a full commit id", field=(*field, "commit"))
-        _require_utf8(version.patch, (*field, "patch"), is_patch=True)
-    if not case.tests and not isinstance(case.checks, list):
+        require_utf8(version.patch, (*field, "patch"), is_patch=True)
+    if case.is_program:
         raise RecordError("a case from a repository needs `tests`, `checks` or both")
 
 
 def validate_tests(case: Case) -> None:
     files = case.files or {}
     for index, test in enumerate(case.tests or ()):
-        field, path = ("tests", index), test.partition("::")[0].removesuffix("/")
-        _require_utf8(test, field)
+        field, path = ("tests", index), TestId.parse(test).file.removesuffix("/")
+        require_utf8(test, field)
         if path[:1] == "/" or "\\" in path or "\0" in path or {"", ".", ".."} & {*path.split("/")}:
             example = "tests/test_tax.py::test_refund"
             raise RecordError(f"must be a node id as pytest prints it: `{example}`", field=field)
@@ -166,7 +158,7 @@ def validate_tests(case: Case) -> None:
 
 
 def _validate_submission(submission: Submission) -> None:
-    _require_utf8(submission.source, ("source",), is_patch=submission.case is not None)
+    require_utf8(submission.source, ("source",), is_patch=submission.case is not None)
     _validate_files(submission.files or {})
     if submission.case is not None:
         _validate_id(submission.case, ("case",))
@@ -194,7 +186,7 @@ def _validate_checks(checks: Sequence[Check]) -> None:
             raise RecordError("needs exactly one of `expected` and `raises`", field=field)
         if check.raises is not None and not _DOTTED_NAME.fullmatch(check.raises):
             raise RecordError("must be the name of an exception class", field=(*field, "raises"))
-        _require_utf8(check.call, (*field, "call"))
+        require_utf8(check.call, (*field, "call"))
         for name in ("input", "args", "expected"):
             try:
                 values.encode([values.decode(getattr(check, name))], exact=True)  # as it is sent
@@ -230,7 +222,7 @@ def _require_text(text: str, field: Field) -> None:
         raise RecordError("is empty", field=field)
 
 
-def _require_utf8(code: str | None, field: Field, *, is_patch: bool = False) -> None:
+def require_utf8(code: str | None, field: Field, *, is_patch: bool = False) -> None:
     """Refuse text that no file can hold. A patch has an escape for each byte that is not UTF-8."""
     try:
         (code or "").encode(errors="surrogateescape" if is_patch else "strict")

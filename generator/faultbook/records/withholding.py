@@ -2,25 +2,28 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 
-from faultbook.records.decoding import patch_bytes
+from faultbook.base.redaction import without_addresses
+from faultbook.base.test_ids import TestId
+from faultbook.records.decoding import original_bytes
 from faultbook.records.hashes import hash_problems, record_hash, text_hash
 from faultbook.records.loading import Loaded
-from faultbook.records.model import Case, Record, Submission, file_bytes
+from faultbook.records.model import Case, Check, Record, Submission, file_bytes
 from faultbook.records.patch_text import Part, in_plain_form, joined, parts_of
 from faultbook.records.secret_files import is_secret_file
 from faultbook.records.secrets import Secrets
-from faultbook.redaction import without_addresses
 
 _WITHHELD = "withheld_files"  # the field that names what a published record lacks
 # The names of things, and the code that the author wrote in order to publish it.
 _AS_WRITTEN = {"id", "aliases", "kind", "case", "repo", "environment", "visibility", "prose_format"}
 _AS_WRITTEN |= {"entry", "setup", "checks", "files", "implementations", "source", "verification"}
+
+_PROVENANCE = re.compile(r"created_by|note|license|\w*[sS]ha256")
 
 
 def secrets_in_record(record: Record) -> Secrets:
@@ -29,7 +32,7 @@ def secrets_in_record(record: Record) -> Secrets:
     contents = [file_bytes(files[name]) for name in files if is_secret_file(name)]
     for patch in (*_patches_of(record), *_spare_patches(record).values()):
         hidden = filter(_is_secret, parts_of(in_plain_form(patch))[1])
-        contents += [patch_bytes("\n".join(x[1:] for x in p.body.split("\n"))) for p in hidden]
+        contents += [original_bytes("\n".join(x[1:] for x in p.body.split("\n"))) for p in hidden]
     return Secrets.of_all(map(Secrets.in_file, contents))
 
 
@@ -127,7 +130,7 @@ def _spare_patches(record: Record) -> dict[str, str]:
 
 
 def _public_test(node_id: str, secrets: Secrets) -> str:
-    return node_id if secrets.mask_name(node_id) == node_id else node_id.partition("[")[0]
+    return node_id if secrets.mask_name(node_id) == node_id else TestId.parse(node_id).function
 
 
 def _public_patch(patch: str, secrets: Secrets, withheld: list[str]) -> str:
@@ -174,3 +177,40 @@ def _mend_hashes(raw: dict[str, Any]) -> None:
             raw["provenance"] = raw["provenance"] | {"sourceSha256": text_hash(raw["source"])}
     elif raw.get("sha256"):
         raw["sha256"] = record_hash(raw)
+
+
+def sanitised(submission: Submission) -> dict[str, Any]:
+    """Keep only the fields of the format: provider payloads and local details stay behind."""
+    provenance = {
+        key: value
+        for key, value in (submission.provenance or {}).items()
+        if _PROVENANCE.fullmatch(key) and isinstance(value, str)
+    }
+    name = re.split(r"[/\\]", submission.file)[-1]
+    fields: dict[str, Any] = _set_fields(
+        msgspec.structs.replace(submission, provenance=provenance or None, file=name)
+    )
+    return {"kind": "submission", "id": submission.id} | fields
+
+
+def self_contained(
+    submission: Submission, case: Case, checks: Sequence[Check], verdicts: Sequence[bool | None]
+) -> dict[str, Any]:
+    """Add the case's task and checks, so that it can be checked where the case is not."""
+    borrowed = {name: getattr(case, name) for name in ("entry", "setup", "timeout", "files")}
+    whole = msgspec.structs.replace(submission, task=case.contract, **borrowed)
+    pairs = zip(checks, verdicts, strict=True)
+    saved = [_set_fields(check) | ({} if v is None else {"passed": v}) for check, v in pairs]
+    return sanitised(whole) | {"checks": saved}
+
+
+def _set_fields(value: Any) -> Any:
+    """Convert to plain data, without the fields that have their defaults."""
+    if isinstance(value, list):
+        return [_set_fields(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _set_fields(item) for key, item in value.items()}
+    if not isinstance(value, msgspec.Struct):
+        return value
+    fields = ((f.name, getattr(value, f.name), f.default) for f in msgspec.structs.fields(value))
+    return {name: _set_fields(item) for name, item, default in fields if item != default}

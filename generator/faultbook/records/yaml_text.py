@@ -9,10 +9,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from faultbook.base.text import clip
 from faultbook.records import limits
 from faultbook.records.json_text import TOO_DEEP
 from faultbook.records.problems import Field, RecordError
-from faultbook.text import clip
 
 _TAG_PREFIX = "tag:yaml.org,2002:"
 

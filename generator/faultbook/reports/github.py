@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from faultbook.base.text import clip, safe_line
 from faultbook.evidence.model import SOUND, Result
 from faultbook.records.folder_files import CASE_FILES
 from faultbook.records.problems import Problem
-from faultbook.reports.explanation import explain
 from faultbook.reports.tally import Tally
-from faultbook.text import clip, safe_line
+from faultbook.reports.text import explain
 
 _MAX_SHOWN = 50  # GitHub shows ten annotations a step, and keeps fifty a job
 _SEE_PRIVATE = "Run `faultbook check` yourself to see its report."

@@ -1,18 +1,25 @@
-"""Write grades as CSV, for a spreadsheet."""
+"""Write grades: as CSV for a spreadsheet, and a samples file's in every format."""
 
 import csv
 import io
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
+from faultbook.base.text import clip, safe_line
 from faultbook.evidence.model import Result
-from faultbook.reports.tally import Tally
-from faultbook.text import clip, safe_line
+from faultbook.features.grading.rows import GradedRow
+from faultbook.features.grading.scores import Scoreboard, score_fields, score_table
+from faultbook.reports.json import json_document, record_fields
+from faultbook.reports.tally import Tally, is_judged_inside
+from faultbook.reports.text import status_word
 
 GRADE_COLUMNS = (
     *("id", "file", "status", "passed", "checks"),
     *("inputs_unchanged", "behaves_like", "problem"),
 )
+
+_MAX_LISTED = {"failed": 20, "invalid": 100, "error": 100}
 
 
 def csv_report(
@@ -61,3 +68,44 @@ def _quote_formulas(text: str) -> str:
         else part
         for part in text.split(";")
     )
+
+
+def scoring(rows: Iterable[GradedRow], tally: Tally, board: Scoreboard) -> Iterator[GradedRow]:
+    for row in rows:
+        tally.add(row.result)
+        if row.case:
+            board.add(row.model, row.case, row.category, row.result.evidence)
+        yield row
+
+
+def samples_text(rows: Iterable[GradedRow], tally: Tally, board: Scoreboard) -> Iterator[str]:
+    """List the first rows that did not pass, and then the scores."""
+    for row in scoring(rows, tally, board):
+        status = row.result.evidence.status
+        if tally.statuses[status] <= _MAX_LISTED.get(status, 0):
+            name = f"{row.case}, {row.model}  " if row.case else ""
+            yield f"{status_word(status)} {safe_line(name + clip(row.result.messages[0], 400))}\n"
+    hidden = {status: tally.statuses[status] - most for status, most in _MAX_LISTED.items()}
+    if more := " and ".join(f"{n:,} more {status}" for status, n in hidden.items() if n > 0):
+        yield f"... and {more}; `--format csv` lists them all.\n"
+    yield from score_table(board)
+    yield tally.ending("answer")
+
+
+def samples_json(rows: Iterable[GradedRow], tally: Tally, board: Scoreboard) -> Iterator[str]:
+    def scores() -> dict[str, Any]:
+        return {"scores": {model: score_fields(s) for model, s in board.scores().items()}}
+
+    records = (
+        record_fields(row.result) | {"line": row.result.line, "model": row.model, "case": row.case}
+        for row in scoring(rows, tally, board)
+    )
+    return json_document(records, tally, grades=True, more=scores)
+
+
+def samples_csv(rows: Iterable[GradedRow], tally: Tally, board: Scoreboard) -> Iterator[str]:
+    yield csv_row([*GRADE_COLUMNS, "line", "model", "case", "category", "judged_inside"])
+    for row in scoring(rows, tally, board):
+        place = (row.result.line or "", row.model, row.case or "", row.category or "")
+        inside = "yes" if is_judged_inside(row.result) else ""
+        yield csv_row([*grade_cells(row.result, row.checks), *place, inside])

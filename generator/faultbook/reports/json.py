@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from faultbook.base.text import encodable
 from faultbook.evidence.model import STATUSES, Outcome, Result, Strength
 from faultbook.reports.tally import Tally, is_judged_inside
 
@@ -40,18 +41,18 @@ def _dumps(value: Any) -> str:
 def record_fields(result: Result) -> dict[str, Any]:
     evidence = result.evidence
     record: dict[str, Any] = {
-        "id": result.id and _escape_surrogates(result.id),
+        "id": result.id and encodable(result.id),
         "kind": result.kind,
-        "path": _escape_surrogates(result.path),
+        "path": encodable(result.path),
         "status": evidence.status,
-        "problems": [_escape_surrogates(message) for message in result.messages],
+        "problems": [encodable(message) for message in result.messages],
         "runs": {role: _run_fields(role, outcome) for role, outcome in evidence.runs.items()},
     }
     if current := evidence.current:
         record["runs"]["current"] |= {"commit": current.commit, "uncommitted": current.is_dirty}
         record["current"] = current.state
     if evidence.notices:
-        record["notices"] = [_escape_surrogates(notice) for notice in evidence.notices]
+        record["notices"] = [encodable(notice) for notice in evidence.notices]
     if result.kind == "submission":
         record["behaves_like"] = evidence.behaves_like
     if is_judged_inside(result):
@@ -75,7 +76,7 @@ def _run_fields(role: str, outcome: Outcome) -> dict[str, Any]:
         **inputs_field(outcome.inputs_unchanged),
         "observations": [
             {
-                "check": _escape_surrogates(seen.check),
+                "check": encodable(seen.check),
                 "actual": seen.actual,
                 "expected": seen.expected,
                 "passed": seen.passed,
@@ -89,12 +90,7 @@ def _run_fields(role: str, outcome: Outcome) -> dict[str, Any]:
 def _strength_fields(strength: Strength) -> dict[str, Any]:
     survivors = [
         {"line": s.line, "source": s.source, "original": s.original, "in_repair": s.in_repair}
-        | ({"path": _escape_surrogates(s.path)} if s.path else {})
+        | ({"path": encodable(s.path)} if s.path else {})
         for s in strength.survivors
     ]
     return {"mutants": strength.mutants, "caught": strength.caught, "survivors": survivors}
-
-
-def _escape_surrogates(text: str) -> str:
-    """Escape lone surrogates, which strict readers refuse."""
-    return text.encode("utf-8", "backslashreplace").decode()

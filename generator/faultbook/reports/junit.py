@@ -4,10 +4,10 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
+from faultbook.base.text import safe_line
 from faultbook.evidence.model import SOUND, Result
-from faultbook.reports.explanation import explain
 from faultbook.reports.tally import Tally
-from faultbook.text import safe_line
+from faultbook.reports.text import explain
 
 _ERRORS = ("invalid", "error")
 

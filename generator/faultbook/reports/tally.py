@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from faultbook.base.text import count
 from faultbook.evidence.model import SOUND, STATUSES, Result
-from faultbook.text import count
 
 ISOLATION_WORDS = {
     "full": "fully sandboxed",

@@ -1,17 +1,24 @@
-"""Write the report for people."""
+"""Write the report for people. CI's reports quote its explanations."""
 
 from collections.abc import Iterable, Iterator
 
 import click
 
-from faultbook.evidence.model import SOUND, Result
-from faultbook.reports.explanation import explain, explain_left_out, explain_strength, scoreboard
+from faultbook.base.text import clip, count, safe_line, visible
+from faultbook.evidence.differences import remark, summary
+from faultbook.evidence.model import SOUND, Evidence, Result, Strength
+from faultbook.evidence.notation import show, show_question
+from faultbook.evidence.story import smallest_failure
+from faultbook.evidence.verdicts import check_name
 from faultbook.reports.tally import Tally
-from faultbook.text import safe_line
 
 _MAX_SOUND_LINES = 2_000
 _MAX_EXPLAINED = 100
 _COLOURS = {"verified": "green", "passed": "green", "withdrawn": "blue", "drifted": "yellow"}
+
+_WIDTH = 400
+_TRACEBACK_LINES = 12
+_GRADED_FAILURES = 5
 
 
 def text_report(results: Iterable[Result], tally: Tally, noun: str = "record") -> Iterator[str]:
@@ -44,3 +51,91 @@ def text_report(results: Iterable[Result], tally: Tally, noun: str = "record") -
 
 def status_word(status: str) -> str:
     return click.style(f"{status:9}", _COLOURS.get(status, "red"), bold=True)
+
+
+def scoreboard(evidence: Evidence) -> str:
+    return "  ".join(
+        f"{role} {'error' if run.fault else f'{run.score}/{len(run.observations)}'}"
+        for role, run in evidence.runs.items()
+    )
+
+
+def explain(result: Result) -> list[str]:
+    evidence = result.evidence
+    return [
+        safe_line(line) for line in (*result.messages, *_details(evidence), *_current(evidence))
+    ]
+
+
+def _current(evidence: Evidence) -> Iterator[str]:
+    yield from evidence.notices
+    if not (current := evidence.current) or current.state == "fixed":
+        return
+    if evidence.status == "regressed":
+        yield from _explain_check(evidence, "current", current.returned[0] - 1)
+    if current.repair:
+        intact = "" if current.repair.is_altered else " It is still there, so look elsewhere."
+        yield f"The fix had touched {current.repair}.{intact}"
+    if not current.outcome.is_accident:
+        yield "If that change is meant, give the case `superseded:` and the reason."
+
+
+def _details(evidence: Evidence) -> Iterator[str]:
+    for role in evidence.behaves_like:
+        known = "broken code" if role == "broken" else role
+        yield f"On these checks it behaves exactly like the known {known}."
+    for role, outcome in evidence.outcomes.items():
+        if outcome.fault:
+            yield from _quote_stderr(outcome.stderr, f"{role} wrote:")
+        elif role == "submission":
+            failed = [i for i, seen in enumerate(outcome.observations) if not seen.passed]
+            for index in failed[:_GRADED_FAILURES]:
+                yield from _explain_check(evidence, role, index)
+        elif role == "fixed" and (smallest := smallest_failure(evidence, role)) is not None:
+            yield from _explain_check(evidence, role, smallest)
+
+
+def _explain_check(evidence: Evidence, role: str, index: int) -> Iterator[str]:
+    seen = evidence.runs[role].observations[index]
+    yield f"{role}, {check_name(index, seen)}:"
+    if seen.test:
+        yield from _quote_stderr(seen.stderr or summary(seen), "  traceback")
+        return
+    if question := evidence.question(index):
+        for number, line in enumerate(show_question(question).split("\n")):
+            yield f"  {'' if number else 'input':10}{clip(line, _WIDTH)}"
+    yield f"  expected  {clip(show(seen.expected), _WIDTH)}"
+    yield f"  actual    {clip(show(seen.actual), _WIDTH)}"
+    if note := remark(seen):
+        yield f"  note      {note}"
+    elif len(show(seen.expected)) > 30:
+        yield f"  differs   {summary(seen)}"
+    yield from _quote_stderr(seen.stderr, "  stderr")
+
+
+def _quote_stderr(stderr: str, heading: str) -> Iterator[str]:
+    if stderr.strip():
+        yield heading
+        for line in stderr.rstrip().split("\n")[-_TRACEBACK_LINES:]:
+            yield f"  | {clip(visible(line), _WIDTH)}"
+
+
+def explain_left_out(evidence: Evidence) -> list[str]:
+    """Name the first of a case's tests that are no checks: one may be a slip of the pen."""
+    left_out = evidence.outcomes["fixed"].left_out if "fixed" in evidence.outcomes else []
+    more = [f"and {len(left_out) - 3:,} more"] if left_out[3:] else []
+    return [safe_line(f"Left out: {reason}") for reason in left_out[:3]] + more
+
+
+def explain_strength(strength: Strength) -> Iterator[str]:
+    if not strength.mutants:
+        yield "No small change could be made to the fix."
+        return
+    changes = count(strength.mutants, "small change")
+    yield f"The checks catch {strength.caught} of {changes} to the fix."
+    for survivor in strength.survivors:
+        where = ", which the repair touched" if survivor.in_repair else ""
+        where = f" of {survivor.path}" if survivor.path else where
+        yield safe_line(f"Not told apart by the checks, at line {survivor.line}{where}:")
+        yield safe_line(f"  - {clip(survivor.original.strip(), _WIDTH)}")
+        yield safe_line(f"  + {clip(survivor.source.strip(), _WIDTH)}")

@@ -6,10 +6,13 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from faultbook.base.redaction import without_addresses, without_credentials
+from faultbook.base.text import clip
+from faultbook.records.names import COMMIT_ID
 from faultbook.records.patch_text import Part, in_plain_form, joined, parts_of, without_colour
 from faultbook.records.secret_files import is_secret_file
-from faultbook.redaction import without_addresses, without_credentials
 from faultbook.repositories.entries import FILE, LINK, Entries, GitTree, entry_of, overlaid, tree_of
 from faultbook.repositories.git import Git
 from faultbook.repositories.listing import Lister
@@ -17,13 +20,19 @@ from faultbook.repositories.loose_patches import apply_loosely
 from faultbook.repositories.model import Commit, PatchError, Repository, RepositoryError
 from faultbook.repositories.overlay import with_secrets_of
 from faultbook.repositories.patches import apply_patch, write_patch
-from faultbook.text import clip
 
-_FULL_ID = re.compile(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
 _FETCH_IT = "fetch the branch that has it; a rebase or a squash gives a commit a new id"
 _TRAILER = re.compile(r"(?mi)^[\w-]+-by: [^@\n]*@.*")
 _MAX_LINKS = 100
 _TREES_KEPT = 8  # neighbouring cases share commits, and one case asks for each several times
+
+
+class Snapshot(NamedTuple):
+    """The tracked files as they were on disk at one moment."""
+
+    tree: GitTree
+    head: Commit
+    is_dirty: bool  # whether they differ from the head's
 
 
 @dataclass(frozen=True)
@@ -60,7 +69,7 @@ class Checkout:
 
     def commit(self, commit_id: str) -> Commit:
         """Read the commit with this full id."""
-        if not _FULL_ID.fullmatch(commit_id):
+        if not COMMIT_ID.fullmatch(commit_id):
             raise RepositoryError(f"`{clip(commit_id, 70)}` is not a full commit id")
         found = self.git.read(commit_id)
         if found is None or found[0] != "commit":
@@ -73,7 +82,7 @@ class Checkout:
         command = ("rev-parse", "--verify", "--quiet", "--end-of-options")
         named = self.git.answer(*command, revision)
         commit_id = named and self.git.answer(*command, f"{named}^{{commit}}")
-        if not commit_id or not _FULL_ID.fullmatch(commit_id):
+        if not commit_id or not COMMIT_ID.fullmatch(commit_id):
             raise self.missing(f"a commit `{revision}`", "name one that `git log` shows")
         return self.commit(commit_id)
 
@@ -115,6 +124,12 @@ class Checkout:
     def on_disk(self) -> GitTree:
         """Read the tracked files as they are now. If none is changed, the digest is HEAD's."""
         return self._completed(self._lister.on_disk(self._wanted, within_submodules=True))
+
+    @functools.cached_property
+    def snapshot(self) -> Snapshot:
+        """Read the tracked files once, for all the repository's cases."""
+        head, tree = self.resolve("HEAD"), self.on_disk()
+        return Snapshot(tree, head, tree.digest != self.tree(head.id).digest)
 
     def uncommitted(self) -> GitTree:
         """Do as `on_disk`, less the edits within submodules, which `git diff` does not show."""

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from faultbook.base.trees import Tree
+from faultbook.records.decoding import original_bytes
 from faultbook.repositories.git import Git
 from faultbook.repositories.model import RepositoryError
-from faultbook.trees import Tree
 
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 
@@ -72,7 +73,7 @@ def tree_of(entries: Entries) -> GitTree:
     listing = "".join(f"{entry.mode} {entry.id} {path}\0" for path, entry in kept.items())
     return GitTree(
         files=_Contents({path: entry for path, entry in kept.items() if path not in links}),
-        digest=hashlib.sha256(path_bytes(listing)).hexdigest(),
+        digest=hashlib.sha256(original_bytes(listing)).hexdigest(),
         executables=frozenset(path for path, entry in kept.items() if entry.mode == EXECUTABLE),
         links=links,
         entries=kept,
@@ -142,10 +143,6 @@ def path_text(path: bytes) -> str:
     return path.decode(errors="surrogateescape")
 
 
-def path_bytes(path: str) -> bytes:
-    return path.encode(errors="surrogateescape")
-
-
 def _is_relative(path: str) -> bool:
     return path[:1] not in ("", "/", "\\") and path[1:3] not in (":/", ":\\") and "\0" not in path
 
@@ -153,3 +150,8 @@ def _is_relative(path: str) -> bool:
 def folders_of(path: str) -> Iterator[str]:
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def with_files(tree: GitTree, files: Mapping[str, bytes]) -> GitTree:
+    entries = {path: entry_of(content, FILE, "sha1") for path, content in files.items()}
+    return tree_of(overlaid(tree.entries, entries)) if files else tree

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -149,3 +150,10 @@ def _stop(reader: subprocess.Popen[bytes]) -> None:
     reader.kill()  # a forked process may hold its input open
     with contextlib.suppress(BrokenPipeError), reader:
         pass
+
+
+def top_of_checkout(folder: Path) -> Path | None:
+    """Find the checkout around a folder, which need not exist yet."""
+    existing = next(f for f in (folder.resolve(), *folder.resolve().parents) if f.is_dir())
+    top = shutil.which("git") and Git(existing, "").answer("rev-parse", "--show-toplevel")
+    return Path(top).resolve() if top else None

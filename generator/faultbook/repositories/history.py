@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from faultbook.records.model import Case, Role, file_bytes
+from faultbook.records.model import Case, Role, helpers_of
 from faultbook.repositories.checkout import Change, Checkout
-from faultbook.repositories.entries import FILE, GitTree, entry_of, overlaid, tree_of
+from faultbook.repositories.entries import GitTree, with_files
 from faultbook.repositories.model import Commit, Repository, RepositoryError
 from faultbook.repositories.overlay import changed_code, import_folders, with_tests_of
 
@@ -67,13 +67,9 @@ def history_of(checkout: Checkout, case: Case) -> History:
                 changes[role] = checkout.change_of(version.commit or "", broken.id)
     except RepositoryError as error:
         raise RepositoryError(f"versions.{role}: {error}") from error
-    helpers = {name: file_bytes(content) for name, content in (case.files or {}).items()}
-    return History(checkout.repository, checkout.prefix, broken, original, changes, helpers)
-
-
-def with_files(tree: GitTree, files: Mapping[str, bytes]) -> GitTree:
-    entries = {path: entry_of(content, FILE, "sha1") for path, content in files.items()}
-    return tree_of(overlaid(tree.entries, entries)) if files else tree
+    return History(
+        checkout.repository, checkout.prefix, broken, original, changes, helpers_of(case)
+    )
 
 
 def package_of(path: str, tree: GitTree) -> str:

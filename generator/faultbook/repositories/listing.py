@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from faultbook.records.decoding import original_bytes
 from faultbook.repositories.entries import (
     EXECUTABLE,
     FILE,
@@ -13,7 +14,6 @@ from faultbook.repositories.entries import (
     Entry,
     entry_of,
     is_plain_path,
-    path_bytes,
     path_text,
     require_within_limits,
 )
@@ -138,7 +138,7 @@ def _rows(output: bytes) -> list[tuple[list[str], str]]:
 
 def _status(file: Path) -> os.stat_result | None:
     try:
-        return os.lstat(path_bytes(str(file)))
+        return os.lstat(original_bytes(str(file)))
     except (FileNotFoundError, NotADirectoryError):
         return None
 

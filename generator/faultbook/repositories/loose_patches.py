@@ -11,7 +11,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from faultbook.records.decoding import patch_bytes
+from faultbook.records.decoding import original_bytes
 from faultbook.records.patch_text import joined, parts_of
 from faultbook.repositories.entries import LINK, Entries, Entry, is_plain_path, overlaid
 from faultbook.repositories.git import Git
@@ -43,7 +43,7 @@ def apply_loosely(
         return None
     preamble, parts = parts_of(patch)
     inside = [part for part in parts if all(path.startswith(prefix) for path in part.paths)]
-    data = patch_bytes(joined(preamble, inside))
+    data = original_bytes(joined(preamble, inside))
     names = "\n".join([*_NAMING_LINE.findall(patch), *(p for part in inside for p in part.paths)])
     named = {p: entry for p, entry in entries.items() if entry.mode != LINK and prefix + p in names}
     found = filter(None, map(git.read, set(_OLD_BLOB.findall(patch)[:1000])))

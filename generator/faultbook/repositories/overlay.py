@@ -6,8 +6,11 @@ from faultbook.records.secret_files import is_secret_file
 from faultbook.repositories.entries import Entry, GitTree, changed_paths, overlaid, tree_of
 from faultbook.repositories.model import Repository
 
-_PYTEST_FILES = ("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
-_SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")  # pytest's, if they have its section
+# In the order in which pytest looks. The last three are its own only if they have its section.
+PYTEST_CONFIGS = (
+    *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
+    *("pyproject.toml", "tox.ini", "setup.cfg"),
+)
 _PYTEST_SECTION = re.compile(rb"^[ \t]*\[[ \t]*(tool[.:])?pytest\b", re.MULTILINE)
 
 
@@ -56,6 +59,6 @@ def import_folders(tree: GitTree, repository: Repository) -> tuple[str, ...]:
 
 def _configures_pytest(path: str, entry: Entry | None) -> bool:
     name = path.rpartition("/")[2]
-    if entry and name in _SHARED_FILES:
-        return _PYTEST_SECTION.search(entry.read()) is not None
-    return name in _PYTEST_FILES
+    if name in PYTEST_CONFIGS and "pytest" not in name:
+        return bool(entry and _PYTEST_SECTION.search(entry.read()))
+    return name in (*PYTEST_CONFIGS, "conftest.py")

@@ -14,7 +14,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from faultbook.records.decoding import patch_bytes
+from faultbook.base.text import clip
+from faultbook.records.decoding import original_bytes
 from faultbook.records.patch_text import Part, in_plain_form, parts_of, quoted
 from faultbook.repositories.entries import (
     EXECUTABLE,
@@ -34,7 +35,6 @@ from faultbook.repositories.entries import (
 )
 from faultbook.repositories.git import complaint, start_git
 from faultbook.repositories.model import PatchError, RepositoryError
-from faultbook.text import clip
 
 _APPLY = ("apply", "--whitespace=nowarn")
 
@@ -42,7 +42,7 @@ _APPLY = ("apply", "--whitespace=nowarn")
 def apply_patch(entries: Entries, patch: str, prefix: str, algorithm: str) -> dict[str, Entry]:
     """Apply a patch. Its changes to files outside the tree are passed over, as git does."""
     _, parts = parts_of(in_plain_form(patch))
-    data = patch_bytes(in_plain_form(patch, _folder_of(parts, entries, prefix)))
+    data = original_bytes(in_plain_form(patch, _folder_of(parts, entries, prefix)))
     # Otherwise git takes a hunk with no context for the end of its file.
     has_context = any(re.search(r"(?m)^( |\n[-+])", part.body) for part in parts)
     flags = [] if has_context else ["--unidiff-zero"]

@@ -14,8 +14,12 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from faultbook.errors import FaultbookError
-from faultbook.execution.requirements import included_file, read_requirements, requirement_lines
+from faultbook.base.errors import FaultbookError
+from faultbook.execution.environments.requirements import (
+    included_file,
+    read_requirements,
+    requirement_lines,
+)
 
 _TEST_NAMES = ("test", "tests", "testing")
 _DEVELOPMENT_NAMES = ("dev", "develop", "development")
@@ -53,7 +57,7 @@ class Project:
 
 
 def read_project(root: Path) -> Project:
-    project = Project(root, _read_toml(root / "pyproject.toml"))
+    project = Project(root, read_toml(root / "pyproject.toml"))
     for source in (_from_setup_py(root), _from_setup_cfg(root), _from_poetry(project)):
         _take(project, source)
     _take(
@@ -196,7 +200,7 @@ def _lines(declared: Any) -> list[str]:
     return requirement_lines(declared if isinstance(declared, str) else "\n".join(declared or ()))
 
 
-def _read_toml(file: Path) -> dict[str, Any]:
+def read_toml(file: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.is_file() else {}
     except ValueError as error:

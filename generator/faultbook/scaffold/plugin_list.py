@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 
 # A round trip evens out the indentation, so only this key makes one, or all of a file in braces.
 _EDITED = re.compile(r"(?m)\A\s*\{(?s:.*)|^plugins:.*\n((#.*\n|\n)*[ -].*\n)*|\Z")

@@ -16,17 +16,19 @@ from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
-from faultbook.execution.installing import InstallError, Recipe, install
-from faultbook.options import Options
+from faultbook.config.options import Options
+from faultbook.execution.environments.installing import InstallError, Recipe, install
 from faultbook.records.names import id_fault
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.model import DEFAULT_TEST_PATHS, Repository
+from faultbook.repositories.overlay import PYTEST_CONFIGS
 from faultbook.scaffold.dependencies import (
     Project,
     package_name,
     read_ini,
     read_project,
+    read_toml,
     requirements_for_tests,
 )
 
@@ -221,13 +223,7 @@ def _plugin_arguments(
 
 def _kept_addopts(project: Project) -> list[str]:
     """Carry over what decides which tests run, and how. Runs clear the rest of `addopts`."""
-    tables = ("tool.pytest.ini_options.addopts", "tool.pytest.addopts")
-    sections = {"pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
-    from_ini = (
-        read_ini(project.root / file).get(section, "addopts", fallback="")
-        for file, section in sections.items()
-    )
-    written = next(filter(None, itertools.chain(map(project.setting, tables), from_ini)), "")
+    written = next(filter(None, (_addopts_in(project.root / name) for name in PYTEST_CONFIGS)), "")
     try:
         words = shlex.split(written) if isinstance(written, str) else list(map(str, written))
     except ValueError:
@@ -239,6 +235,15 @@ def _kept_addopts(project: Project) -> list[str]:
         elif flag.partition("=")[0] in _KEPT_FLAGS:
             kept.append(flag)
     return kept
+
+
+def _addopts_in(file: Path) -> Any:
+    if file.suffix != ".toml":
+        section = "tool:pytest" if file.suffix == ".cfg" else "pytest"
+        return read_ini(file).get(section, "addopts", fallback="")
+    tables = read_toml(file)
+    table = (tables.get("tool", {}) if file.name == "pyproject.toml" else tables).get("pytest", {})
+    return table.get("ini_options", table).get("addopts")
 
 
 def _any_matches(pattern: re.Pattern[bytes], tree: GitTree, files: Iterable[str]) -> bool:

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 from faultbook.site.origin import installed_url
 
 _ARCHIVES = (".whl", ".tar.gz", ".zip")

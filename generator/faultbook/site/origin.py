@@ -6,7 +6,7 @@ import json
 import re
 from urllib.parse import quote
 
-from faultbook.redaction import credentials_in
+from faultbook.base.redaction import credentials_in
 
 # With a user or a query, an address may hold a secret.
 _PUBLIC_URL = re.compile(r"(git\+)?https://[\w.:-]+/[\w./@+%~-]+(#subdirectory=[\w./%-]+)?")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from faultbook.records.locking import locked
+from faultbook.base.writing import locked
 from faultbook.site import urls
 
 RECORD_FILES = ("index.html", "record.json", "badge.svg")

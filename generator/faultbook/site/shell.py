@@ -4,7 +4,7 @@ import html
 import re
 from dataclasses import dataclass
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 from faultbook.site import links, slots
 from faultbook.site.slots import Parts, Slot
 

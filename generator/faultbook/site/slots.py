@@ -11,7 +11,7 @@ from html.parser import HTMLParser
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
 
 # Slots for a record's text, for our own markup, and for a path of harmless characters.
 TITLE, DESCRIPTION = "FAULTBOOKTITLE", "FAULTBOOKDESCRIPTION"

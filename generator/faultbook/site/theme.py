@@ -1,20 +1,21 @@
-"""Our templates, the user's overrides of them, and the site generator's shells."""
+"""Our templates and static files, the user's overrides, and the site generator's shells."""
 
 import datetime
 import functools
 import json
+from collections.abc import MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from faultbook import text
-from faultbook.errors import FaultbookError
+from faultbook.base import text
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import PACKAGE, tree_digest
 from faultbook.evidence.model import STATUSES
 from faultbook.reports.tally import ISOLATION_WORDS
 from faultbook.site import urls
-from faultbook.site.escaping import EscapingEnvironment
 from faultbook.site.origin import public_url
 from faultbook.site.pages import prose, tests
 from faultbook.site.pages.code_filters import CodeFilters
@@ -24,6 +25,10 @@ from faultbook.site.playground.files import Playground
 from faultbook.site.shell import Shell
 
 TEMPLATES = Path(__file__).parent / "templates"
+
+
+ASSETS = Path(__file__).parent / "assets"
+SCHEMAS = PACKAGE / "schemas"
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,14 @@ def _environment(overrides: str | None, _digest: str) -> jinja2.Environment:
     """Set up Jinja. The digest is only the cache's key, so that an edited template is read."""
     ours = jinja2.FileSystemLoader(TEMPLATES)
     loaders = [jinja2.FileSystemLoader(overrides or []), ours, jinja2.PrefixLoader({"base": ours})]
-    environment = EscapingEnvironment(jinja2.ChoiceLoader(loaders))
+    environment = _Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_printable,
+    )
     code = CodeFilters(environment.get_template("tokens.html").module)
     environment.globals.update(urls=urls, STATUSES=STATUSES, ISOLATION_WORDS=ISOLATION_WORDS)
     environment.globals.update(SIGNS=SIGNS, faultbook_url=public_url)
@@ -125,3 +137,26 @@ def _text_width(ascii_text: str) -> int:
 def _fact(value: object) -> str:
     shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text.clip(shown, 2000)
+
+
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Give a plain dict, since each import of a macro would walk Jinja's ChainMap."""
+        return {**self.globals, **d} if d else self.globals
+
+
+def _printable(value: object) -> object:
+    """Spell out control characters in every value, so that no template can forget to."""
+    return text.legible(value) if type(value) is str else value
+
+
+def assets_url() -> str:
+    """Name the assets' folder after its content, so that browsers may keep them for ever."""
+    return f"assets/faultbook/{tree_digest([str(ASSETS)])[:10]}/"
+
+
+def static_files() -> dict[str, Path]:
+    """Map the URL of each static file to its source."""
+    folder = assets_url()
+    assets = {folder + path.name: path for path in sorted(ASSETS.glob("[!.]*"))}
+    return assets | {f"schemas/{path.name}": path for path in sorted(SCHEMAS.glob("*.json"))}

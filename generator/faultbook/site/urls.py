@@ -5,7 +5,8 @@ import re
 import unicodedata
 from urllib.parse import urlsplit
 
-from faultbook.records.catalog import Heading, digest_of
+from faultbook.records.catalog import Heading
+from faultbook.records.hashes import digest_of
 from faultbook.records.names import id_fault
 
 CASES = "cases/"

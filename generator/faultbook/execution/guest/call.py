@@ -15,7 +15,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from types import CodeType, ModuleType
 from typing import Any
 
-from faultbook import values
+from faultbook.base import values
 from faultbook.execution.guest import imports
 
 _RESULT = "_faultbook_result"

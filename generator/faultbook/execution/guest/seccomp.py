@@ -8,7 +8,7 @@ import struct
 
 from faultbook.execution.guest import landlock
 from faultbook.execution.guest.kernel import syscall
-from faultbook.execution.guest.syscalls import HARMLESS
+from faultbook.execution.guest.syscalls import HARMLESS, RLIMIT_FSIZE, RLIMIT_NOFILE
 
 Program = list[tuple[int, int, int, int]]  # classic BPF: code, jump if true, if false, operand
 
@@ -122,8 +122,11 @@ def _rules(has_broker: bool, signals_scoped: bool) -> dict[str, Program]:
     rules["ioctl"] = [_load_argument(1), *_one_of(_IOCTLS, allow, _return(_FAIL | errno.ENOTTY))]
     rules["fcntl"] = [_load_argument(1), *_one_of(_FORBIDDEN_FCNTLS, refuse, allow)]
     rules["prctl"] = [_load_argument(0), *_one_of((_PR_SET_DUMPABLE,), refuse, allow)]
-    for name in ("prlimit64", "sched_setaffinity"):  # only about itself
-        rules[name] = [_load_argument(0), *_one_of((0,), allow, refuse)]
+    rules["setrlimit"] = [_load_argument(0), *_one_of((RLIMIT_FSIZE, RLIMIT_NOFILE), show, allow)]
+    watched = [_load_argument(1), *_one_of((RLIMIT_FSIZE, RLIMIT_NOFILE), show, allow)]
+    any_limit = [_load_argument(2), *_one_of((0,), allow, watched)]  # with no new one, it only asks
+    for name, rule in (("prlimit64", any_limit), ("sched_setaffinity", allow)):  # only about itself
+        rules[name] = [_load_argument(0), *_one_of((0,), rule, refuse)]
     return rules
 
 

@@ -51,6 +51,8 @@ def as_python_does(status: int, fork: Fork | None) -> NoReturn:
 
 def _needs_real_shutdown(fork: Fork) -> bool:
     """Tell whether anything but `__main__` may still run code at exit."""
+    if sys.version_info >= (3, 16):  # the private calls below have not been tried there
+        return True
     if _thread._count() or atexit._ncallbacks() or hasattr(sys, "last_value"):
         return True
     if sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__:

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from faultbook.base.test_ids import TestId
 from faultbook.execution.guest import imports
 from faultbook.execution.guest.failures import Failures
 
@@ -34,7 +35,7 @@ def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
     sys.argv[:] = ["pytest"]
     import pytest
 
-    files = dict.fromkeys(os.path.join(root, test.partition("::")[0]) for test in request["tests"])
+    files = dict.fromkeys(os.path.join(root, TestId.parse(test).file) for test in request["tests"])
     present = list(filter(os.path.exists, files))
     if not present:
         return {"collected": []}
@@ -49,7 +50,7 @@ class _Selection:
 
     def __init__(self, tests: list[str]) -> None:
         self.tests = {test.rstrip("/") for test in tests}
-        self.ancestors = {start for test in self.tests for start in _starts(test)}
+        self.ancestors = {start for test in self.tests for start in TestId.parse(test).lineage}
 
     def pytest_pycollect_makeitem(self, collector: Any, name: str) -> list[Any] | None:
         """Pass over the other functions, whose parameters can take seconds to multiply out."""
@@ -60,14 +61,7 @@ class _Selection:
         items[:] = [item for item in items if self._is_wanted(item.nodeid)]
 
     def _is_wanted(self, node_id: str) -> bool:
-        return not self.tests.isdisjoint(_starts(node_id))
-
-
-def _starts(node_id: str) -> list[str]:
-    """List the ids of a node's folders, file, classes and function, and its own."""
-    plain = node_id.partition("[")[0]
-    ends = [i for i in range(len(plain)) if plain[i] == "/" or plain[i : i + 2] == "::"]
-    return [*(plain[:end] for end in ends), plain, node_id]
+        return not self.tests.isdisjoint(TestId.parse(node_id).lineage)
 
 
 class _Recorder:

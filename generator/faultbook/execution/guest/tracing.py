@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from faultbook import values
+from faultbook.base import values
 
 MAX_CALLS = 2_000
 

@@ -6,13 +6,13 @@ from mkdocs.config import base, config_options
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.plugins import BasePlugin, get_plugins
 
-from faultbook.errors import FaultbookError
+from faultbook.base.errors import FaultbookError
+from faultbook.base.redaction import public_url
+from faultbook.config.options import Options
 from faultbook.integrations import pages
 from faultbook.integrations.cases import check_folders
 from faultbook.integrations.config_file import MATERIAL_THEMES
 from faultbook.integrations.mkdocs.navigation import mark_our_urls
-from faultbook.options import Options
-from faultbook.redaction import public_url
 
 _PARTIALS = str(Path(__file__).parent / "theme")
 

@@ -5,11 +5,14 @@ import os
 from pathlib import Path
 
 import msgspec
+from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
-from faultbook.errors import FaultbookError
-from faultbook.execution.cache import make_cache_folder
-from faultbook.records.writing import write_files
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import make_cache_folder
+from faultbook.base.writing import write_files
+from faultbook.integrations.stand_ins import with_slash
+from faultbook.site.links import resolve_feed_links
 from faultbook.site.search.documents import ManualPage
 
 
@@ -59,3 +62,13 @@ class Manual:
 def _modified(file: File) -> int | None:
     path = file.abs_src_path
     return os.stat(path).st_mtime_ns if path and os.path.exists(path) else None
+
+
+def link_feeds(config: MkDocsConfig) -> None:
+    """Mend the `case:` links in mkdocs-rss-plugin's feeds, which render a page's Markdown anew."""
+    for plugin in config.plugins.values():
+        for name in getattr(plugin, "config", {}).get("feeds_filenames", {}).values():
+            if (path := Path(config.site_dir, name)).is_file():
+                feed = path.read_text(encoding="utf-8")
+                feed = resolve_feed_links(feed, with_slash(config.site_url))
+                path.write_text(feed, encoding="utf-8")

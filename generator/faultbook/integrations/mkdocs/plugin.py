@@ -18,22 +18,21 @@ from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils.templates import TemplateContext
 
+from faultbook.base.errors import FaultbookError
+from faultbook.base.text import safe_line
 from faultbook.building.site_folder import taking_inventory
 from faultbook.building.stages import Site
-from faultbook.errors import FaultbookError
+from faultbook.config.settings import options_from
 from faultbook.integrations import pages, stand_ins
 from faultbook.integrations.cases import add_cases
-from faultbook.integrations.following import follow_checkouts
-from faultbook.integrations.mkdocs import feeds, navigation, shells
+from faultbook.integrations.mkdocs import navigation, shells
 from faultbook.integrations.mkdocs.config import configure
-from faultbook.integrations.mkdocs.manual import Manual
-from faultbook.integrations.watching import watch, watched_paths
-from faultbook.settings import options_from
+from faultbook.integrations.mkdocs.manual import Manual, link_feeds
+from faultbook.integrations.preview import follow_checkouts, watch, watched_paths
 from faultbook.site import output, urls
 from faultbook.site.links import resolve_case_links
 from faultbook.site.search.documents import ManualPage, tags_of
-from faultbook.site.static import static_files
-from faultbook.text import safe_line
+from faultbook.site.theme import static_files
 
 log = get_plugin_logger("faultbook")
 
@@ -164,7 +163,7 @@ class FaultbookPlugin(BasePlugin[LegacyConfig]):
 
     @event_priority(-100)  # once they are written
     def _link_feeds(self, config: MkDocsConfig) -> None:
-        feeds.resolve_links(config)
+        link_feeds(config)
 
     @event_priority(-1000)  # once every plugin has written its files
     def _unlock_site(self, **_: Any) -> None:

@@ -8,9 +8,9 @@ from mkdocs.commands.serve import serve as serve_site
 from mkdocs.config import load_config
 from mkdocs.exceptions import MkDocsException
 
-from faultbook.integrations.logs import print_log
+from faultbook.base.progress import say
+from faultbook.integrations.cases import print_log
 from faultbook.integrations.mkdocs.plugin import FLAGS
-from faultbook.progress import say
 
 
 def build(

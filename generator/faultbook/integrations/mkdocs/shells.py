@@ -6,8 +6,8 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
 
+from faultbook.base.errors import FaultbookError
 from faultbook.building.plan import EditLinks
-from faultbook.errors import FaultbookError
 from faultbook.integrations import stand_ins
 from faultbook.integrations.pages import CASES_PAGE, CASES_TITLE
 from faultbook.site import shell

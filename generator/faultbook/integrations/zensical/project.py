@@ -8,15 +8,15 @@ from typing import Any
 
 import zensical_ui
 
-from faultbook.errors import FaultbookError
-from faultbook.execution.digests import tree_digest
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import tree_digest
+from faultbook.base.redaction import public_url
+from faultbook.config.options import Options
+from faultbook.config.settings import options_from
 from faultbook.integrations import pages, stand_ins
 from faultbook.integrations.config_file import MATERIAL_THEMES, find_plugin, read_config
-from faultbook.options import Options
-from faultbook.redaction import public_url
-from faultbook.settings import options_from
 from faultbook.site import shell
-from faultbook.site.static import static_files
+from faultbook.site.theme import static_files
 
 STAND_INS = {depth: f"{url}index.html" for depth, url in stand_ins.URLS.items()}
 CASES_STAND_IN = f"{stand_ins.FOLDER}/cases.html"

@@ -13,18 +13,16 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import is_within, make_cache_folder
+from faultbook.base.text import safe_line
 from faultbook.building.site_folder import taking_inventory
-from faultbook.errors import FaultbookError
-from faultbook.execution.cache import make_cache_folder
-from faultbook.integrations import logs, preview
-from faultbook.integrations.cases import add_cases, check_folders
-from faultbook.integrations.following import follow_checkouts
-from faultbook.integrations.watching import watch, watched_paths
+from faultbook.integrations import preview
+from faultbook.integrations.cases import add_cases, check_folders, print_log
+from faultbook.integrations.preview import follow_checkouts, watch, watched_paths
 from faultbook.integrations.zensical.output import move_files, take_over
 from faultbook.integrations.zensical.project import Project, lay_out_theme
-from faultbook.settings import is_within
 from faultbook.site.output import site_lock
-from faultbook.text import safe_line
 
 log = logging.getLogger("faultbook")
 
@@ -32,7 +30,7 @@ log = logging.getLogger("faultbook")
 def build(
     config_file: str, *, strict: bool, site_dir: str | None, flags: dict[str, Any], quiet: bool
 ) -> int:
-    logs.print_log(log.name, quiet=quiet)
+    print_log(log.name, quiet=quiet)
     try:
         project = Project.read(Path(config_file))
         options = dataclasses.replace(project.options, **flags)
@@ -46,7 +44,7 @@ def build(
 
 
 def serve(config_file: str, *, address: str | None, quiet: bool) -> int:
-    logs.print_log(log.name, quiet=quiet)
+    print_log(log.name, quiet=quiet)
     project, building = Project.read(Path(config_file)), threading.Lock()
     with tempfile.TemporaryDirectory(prefix="faultbook-preview-") as site_dir:
 

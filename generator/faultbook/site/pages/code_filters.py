@@ -8,6 +8,7 @@ from typing import Any
 from jinja2.runtime import Macro
 from markupsafe import Markup
 
+from faultbook.base.text import legible
 from faultbook.evidence.differences import Part
 from faultbook.evidence.observations import Observation
 from faultbook.site.pages.folds import FoldedValue
@@ -15,7 +16,6 @@ from faultbook.site.pages.highlight import Line, reveal_invisible
 from faultbook.site.pages.listings import Code, DiffRow
 from faultbook.site.pages.prose import code_spans
 from faultbook.site.pages.table import SIGNS, Row, state
-from faultbook.text import legible
 
 
 class CodeFilters:

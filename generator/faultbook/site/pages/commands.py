@@ -4,6 +4,7 @@ import posixpath
 import shlex
 from collections.abc import Iterator, Sequence
 
+from faultbook.base.test_ids import TestId
 from faultbook.evidence.model import Evidence
 from faultbook.records.secret_files import is_secret_file
 from faultbook.repositories.history import History
@@ -53,9 +54,9 @@ def reproducing_commands(
 def _pytest(history: History, role: str, arguments: Sequence[str], failing: list[str]) -> str:
     tree = history.trees["fixed" if role == "fixed" else "broken"]
     path = shlex.quote(":".join(import_folders(tree, history.repository)))
-    tests = list(dict.fromkeys(name.partition("[")[0] for name in failing))
+    tests = list(dict.fromkeys(TestId.parse(name).function for name in failing))
     if len(tests) > _MAX_NAMED:
-        tests = list(dict.fromkeys(name.partition("::")[0] for name in tests))
+        tests = list(dict.fromkeys(TestId.parse(name).file for name in tests))
     # With -B, no bytecode of one version is taken for the other's.
     command = _command("python", "-B", "-m", "pytest", *arguments, *tests)
     command = f"PYTHONPATH={path} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {command}"

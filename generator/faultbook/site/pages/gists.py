@@ -1,26 +1,25 @@
 """The opening of some prose as one line, for score cards and descriptions."""
 
+import functools
 import html
 import itertools
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from faultbook.base.text import clip, legible, one_line
 from faultbook.site.pages.prose import markdown
-from faultbook.text import clip, legible, one_line
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _LENGTH = 220
 _READ = 5_000  # characters in which to look for an opening
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
-_HEADING = re.compile(r" {0,3}#{1,6} +")
-_RULE = re.compile(r" {0,3}([-=*_] *){3,}$")
-_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) +")
-_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]+$")
 _INLINE_MARKS = re.compile(r"[*_\[<\\&]")
 
 
 class _Block(NamedTuple):
-    kind: Literal["paragraph", "item", "heading", "code", "table"]
+    kind: Literal["paragraph", "item", "heading", "code"]
     lines: list[str]
 
     @property
@@ -75,35 +74,25 @@ def _as_code(code: str) -> str:
 
 def _blocks(text: str, is_markdown: bool) -> Iterator[_Block]:
     """Split prose into its blocks. People type lists and fences in plain text too."""
-    lines = iter(
-        re.sub(r"(?m)^(?:> ?)+", "", text).split("\n") if is_markdown else text.split("\n")
-    )
-    block = None
-    for line in lines:
-        started = None
-        if fence := _FENCE.match(line):
-            started = _Block("code", _lines_before(fence[1], lines))
-        elif heading := _HEADING.match(line):
-            started = _Block("heading", [line[heading.end() :].rstrip("# ")])
-        elif block and (_RULE.match(line) or _TABLE_RULE.match(line)):
-            block = _Block("table" if "|" in line else "heading", block.lines)
-            continue
-        elif not line.strip() or _RULE.match(line):
-            pass
-        elif bullet := _BULLET.match(line):
-            started = _Block("item", [line[bullet.end() :]])
-        elif block and (block.kind not in ("heading", "code") or line.startswith(("    ", "\t"))):
-            block.lines.append(line)
-            continue
-        else:
-            is_code = is_markdown and line.startswith(("    ", "\t"))
-            started = _Block("code" if is_code else "paragraph", [line])
-        if block:
-            yield block
-        block = started
-    if block:
-        yield block
+    if text[:1].isalpha() and "\n" not in text.rstrip():  # as most is
+        yield _Block("paragraph", [text])
+        return
+    tokens = _parser(is_markdown).parse(re.sub(r"(?m)^( *)• ", r"\1- ", text))
+    items = 0  # that are open
+    for token, following in itertools.zip_longest(tokens, tokens[1:]):
+        items += token.nesting * (token.tag == "li")
+        if token.tag == "code":
+            yield _Block("code", token.content.splitlines())
+        elif token.type == "heading_open":
+            yield _Block("heading", following.content.splitlines())
+        elif token.type == "paragraph_open":
+            yield _Block("item" if items else "paragraph", following.content.splitlines())
 
 
-def _lines_before(fence: str, lines: Iterator[str]) -> list[str]:
-    return list(itertools.takewhile(lambda line: not line.lstrip().startswith(fence), lines))
+@functools.cache
+def _parser(is_markdown: bool) -> "MarkdownIt":
+    """Make a parser of blocks alone. Python-Markdown shows them only as HTML."""
+    from markdown_it import MarkdownIt  # slow to import, and an archive seldom needs it
+
+    unused = ["inline", "html_block", "reference", *(() if is_markdown else ("code", "blockquote"))]
+    return MarkdownIt().enable("table").disable(unused)

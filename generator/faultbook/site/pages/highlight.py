@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from faultbook.base.text import escape, is_invisible
 from faultbook.evidence.diffs import Span
-from faultbook.text import escape, is_invisible
 
 LONG_LINE = 400  # longer lines are folded, and not highlighted
 

@@ -7,12 +7,11 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from faultbook.base.text import count, source_lines
 from faultbook.evidence.alignment import Change, changes_between
 from faultbook.evidence.diffs import DiffLine, Span, diff_lines
-from faultbook.records.validation import source_lines
 from faultbook.site.pages.folds import cut_point
 from faultbook.site.pages.highlight import LONG_LINE, Line, Token, highlight, mark
-from faultbook.text import count
 
 _CONTEXT = 2  # lines on each side of a change
 _START_OF_LONG_LINE = 100

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from faultbook.records.catalog import Heading, digest_of
+from faultbook.records.catalog import Heading
+from faultbook.records.hashes import digest_of
 from faultbook.site import urls
 from faultbook.site.theme import Theme
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
-from faultbook.evidence.solutions import definitions_in
-from faultbook.records.decoding import declared_encoding
+from faultbook.base.redaction import REDACTED
+from faultbook.base.syntax import spans_in
+from faultbook.records.decoding import declared_encoding, original_bytes
 from faultbook.records.model import Role
 from faultbook.records.secret_files import is_secret_file
 from faultbook.records.secrets import Secrets
-from faultbook.redaction import REDACTED
-from faultbook.repositories.entries import Entry, changed_paths, path_bytes
+from faultbook.repositories.entries import Entry, changed_paths
 from faultbook.repositories.history import History
 from faultbook.repositories.model import Commit
 from faultbook.site.pages.listings import Code, DiffRow, diff
@@ -86,7 +86,7 @@ def file_url(history: History, commit: Commit | None, path: str) -> str | None:
     url = history.repository.url
     if not url or not commit or path in dict(history.repository.files):
         return None
-    return f"{url}/blob/{commit.id}/{quote(path_bytes(history.prefix + path))}"
+    return f"{url}/blob/{commit.id}/{quote(original_bytes(history.prefix + path))}"
 
 
 def _quotable(commit: Commit, secrets: Secrets) -> Commit:
@@ -109,7 +109,7 @@ def _hunks(path: str, old: Entry | None, new: Entry | None, secrets: Secrets) ->
     is_python = path.endswith((".py", ".pyi"))
     stretches = diff(Code(before, is_python=is_python), Code(after, is_python=is_python))
     sides = {"removed": before, "added": after} if is_python and before and after else {}
-    definitions = {kind: definitions_in(source) for kind, source in sides.items()}
+    definitions = {kind: spans_in(source) for kind, source in sides.items()}
     hunks = []
     for rows in (stretch.rows for stretch in stretches if stretch.rows):
         names = (

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element
 
 from markupsafe import Markup
 
+from faultbook.base.text import legible
 from faultbook.site.urls import is_web_url
-from faultbook.text import legible
 
 if TYPE_CHECKING:
     from markdown import Markdown

@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from faultbook.checking.examining import CheckedRecord
 from faultbook.evidence.differences import differences
-from faultbook.evidence.model import Evidence, Observation, Outcome
+from faultbook.evidence.model import Evidence, Outcome
 from faultbook.evidence.notation import show
+from faultbook.evidence.observations import Observation
 from faultbook.evidence.story import attempt_effect, smallest_failure
 from faultbook.records.catalog import Heading
 from faultbook.records.hashes import text_hash
@@ -19,7 +20,6 @@ from faultbook.site import urls
 from faultbook.site.pages.folds import ROOM
 from faultbook.site.pages.gists import gist
 from faultbook.site.pages.listings import Code, diff
-from faultbook.site.pages.previews import preview_of
 from faultbook.site.pages.table import row_of, rows_of
 from faultbook.site.pages.tests import sort_rows
 from faultbook.site.pages.versions import download_of, patch_files, versions_context
@@ -150,3 +150,17 @@ def _with_badge(
 ) -> dict[str, bytes]:
     badge = theme.render("badge.svg", id=heading.id, status=evidence.status)
     return {"record.json": download, "badge.svg": badge.encode(), "index.html": page}
+
+
+def preview_of(evidence: Evidence) -> str:
+    """Word the status and the scores: "Verified: broken passes 1 of 3, fixed passes 3 of 3."."""
+    scores = []
+    for role, outcome in evidence.outcomes.items():
+        made = len(outcome.observations)
+        if outcome.fault:
+            scores.append(f"{role} gives no result")
+        else:
+            scores.append(f"{role} passes {outcome.score} of {made}")
+    status = evidence.status.capitalize()
+    today = f" {evidence.current.headline.capitalize()}." if evidence.current else ""
+    return f"{status}: {', '.join(scores)}.{today}" if scores else f"{status}."

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from faultbook import values
+from faultbook.base import values
 from faultbook.evidence.differences import Part, marked, remark
 from faultbook.evidence.notation import show_question
 from faultbook.evidence.observations import NEIGHBOURS, RAISED, STOPPED, Observation, Question

@@ -4,13 +4,14 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from faultbook.checking.harnesses.base import Harness
+from faultbook.base.syntax import spans_in
+from faultbook.base.test_ids import TestId
+from faultbook.base.text import source_lines
+from faultbook.checking.runnable import RunnableCase
 from faultbook.evidence.differences import Part
 from faultbook.evidence.diffs import Span, diff_lines
-from faultbook.evidence.model import Observation
-from faultbook.evidence.solutions import definitions_in
+from faultbook.evidence.observations import Observation
 from faultbook.records.secrets import Secrets
-from faultbook.records.validation import source_lines
 from faultbook.site.pages.folds import FoldedValue, fold
 from faultbook.site.pages.listings import Code, DiffRow
 from faultbook.site.pages.patches import file_url, shown_text
@@ -51,7 +52,7 @@ def sort_rows(rows: Sequence[Row]) -> TestRows:
     failing = [row for row in tests if not all(seen.passed for seen in row.seen.values())]
     passing = [row for row in tests if all(seen.passed for seen in row.seen.values())]
     # One row of each function comes before a second of any.
-    leading = {row.name.partition("[")[0]: row.number for row in reversed(failing)}
+    leading = {TestId.parse(row.name).function: row.number for row in reversed(failing)}
     chosen = sorted(failing, key=lambda row: row.number not in leading.values())[:_IN_FULL]
     numbers = {row.number for row in chosen}
     others = [row for row in failing if row.number not in numbers]
@@ -64,19 +65,19 @@ def sort_rows(rows: Sequence[Row]) -> TestRows:
     )
 
 
-def test_sources(harness: Harness, rows: Iterable[Row], secrets: Secrets) -> list[TestSource]:
+def test_sources(runnable: RunnableCase, rows: Iterable[Row], secrets: Secrets) -> list[TestSource]:
     """Cut the functions of these rows' tests out of their files."""
+    files, history = runnable.subject.versions["fixed"].files, runnable.history
     failed_at: dict[tuple[str, int], set[str | None]] = {}
     for seen in (seen for row in rows for seen in row.seen.values()):
-        if seen.test and seen.test.line and seen.test.path in harness.versions["fixed"].files:
+        if seen.test and seen.test.line and seen.test.path in files:
             failed_at.setdefault((seen.test.path, seen.test.line), set()).add(seen.test.failed_at)
     sources: list[TestSource] = []
     for (path, line), places in list(failed_at.items())[:_MAX_SOURCES]:
-        text = shown_text(path, harness.versions["fixed"].files[path], secrets)
-        name, span = next((d for d in definitions_in(text) if line in d[1]), ("", None))
+        text = shown_text(path, files[path], secrets)
+        name, span = next((d for d in spans_in(text) if line in d[1]), ("", None))
         if span:
             flagged = {number for number in span if f"{path}:{number}" in places}
-            history = harness.history
             url = file_url(history, history.changes["fixed"].commit, path) if history else None
             passages = _passages(source_lines(text), span, flagged)
             anchor = f"test-{len(sources) + 1}"

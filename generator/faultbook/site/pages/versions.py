@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from faultbook.checking.examining import CheckedRecord
-from faultbook.records.decoding import patch_bytes
+from faultbook.harnesses.program.harness import ProgramHarness
+from faultbook.harnesses.tests.harness import TestHarness
+from faultbook.records.decoding import original_bytes
 from faultbook.records.hashes import record_hash
 from faultbook.records.loading import Loaded
 from faultbook.records.model import Case
@@ -18,25 +20,25 @@ from faultbook.site.pages.tests import test_sources
 
 def versions_context(checked: CheckedRecord, rows: Sequence[Row], case_url: str) -> dict[str, Any]:
     """Gather the patches, the sources of these rows' tests, and the environment."""
-    harness, installed = checked.harness, checked.installed
-    if harness is None:
+    runnable, installed = checked.runnable, checked.installed
+    if runnable is None:
         return {"patches": {}, "tests": []}
-    history, secrets, packages = harness.history, checked.secrets, _packages_of(checked)
+    history, secrets, packages = runnable.history, checked.secrets, _packages_of(checked)
     commands = None
-    if history and installed:
-        evidence, arguments = checked.result.evidence, harness.pytest_arguments()
+    if history and installed and (tests := runnable.harness(TestHarness)):
+        evidence, arguments = checked.result.evidence, tests.arguments
         commands = reproducing_commands(
             history, evidence, arguments, packages, installed.version, case_url
         )
     return {
-        "runs_alone": harness.runs_alone,
+        "runs_alone": bool(runnable.harness(ProgramHarness)),
         "history": history,
         "broken_url": history and commit_url(history, history.broken),
         "patches": {role: patch_of(history, role, secrets) for role in history.changes}
         if history
         else {},
-        "tests": test_sources(harness, rows, secrets),
-        "environment": harness.environment,
+        "tests": test_sources(runnable, rows, secrets),
+        "environment": runnable.environment,
         "installed": installed,
         "packages": packages,
         "commands": commands and secrets.mask_source(commands),
@@ -59,5 +61,6 @@ def _packages_of(checked: CheckedRecord) -> list[str]:
 
 def patch_files(case: Case) -> dict[str, bytes]:
     return {
-        f"{role}.patch": patch_bytes(in_plain_form(patch)) for role, patch in case.patches.items()
+        f"{role}.patch": original_bytes(in_plain_form(patch))
+        for role, patch in case.patches.items()
     }

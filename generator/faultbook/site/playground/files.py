@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from faultbook.errors import FaultbookError
-from faultbook.execution.environment import PACKAGE
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import PACKAGE
 
 _BROWSER = Path(__file__).parent / "browser"
 
@@ -18,13 +18,9 @@ PYODIDE_FILES = (
 )
 # All that the browser imports. tests/site/test_trials.py holds them to the standard library.
 PYTHON_MODULES = (
-    *("values", "comparison", "text", "execution/guest/call", "execution/guest/imports"),
-    *(
-        "evidence/call_results",
-        "evidence/differences",
-        "evidence/notation",
-        "evidence/observations",
-    ),
+    *("base/values", "base/comparison", "base/text"),
+    *("execution/guest/call", "execution/guest/imports", "harnesses/calls/answers"),
+    *("evidence/differences", "evidence/notation", "evidence/observations"),
     *("site/pages/folds", "site/pages/table", "site/playground/calling", "site/playground/judging"),
 )
 

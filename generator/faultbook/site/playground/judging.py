@@ -7,14 +7,14 @@ import json
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
-from faultbook import comparison, values
-from faultbook.evidence.call_results import observe_answer, read_answer
+from faultbook.base import comparison, values
+from faultbook.base.text import clip, legible, visible
 from faultbook.evidence.notation import show
 from faultbook.evidence.observations import STOPPED, Observation, Question, behaviour_of
+from faultbook.harnesses.calls.answers import observe_answer, read_answer
 from faultbook.site.pages.folds import FoldedValue
 from faultbook.site.pages.table import ROOM_FOR_INPUT, SIGNS, row_of, state, stderr_label
 from faultbook.site.playground.calling import FOLDER
-from faultbook.text import clip, legible, visible
 
 _KNOWN_NAMES = {"broken": "the broken code", "attempt": "the failed attempt"}
 _MAX_NAMED = 10

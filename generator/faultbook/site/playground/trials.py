@@ -4,27 +4,40 @@ import base64
 import json
 from typing import Any
 
-from faultbook.checking.harnesses.base import Harness
-from faultbook.checking.harnesses.calls import CallHarness
-from faultbook.evidence.calls import expected_of
-from faultbook.evidence.model import Evidence, Outcome
+from faultbook.base.errors import UngradableError
+from faultbook.base.trees import Tree
+from faultbook.checking.examining import CheckedRecord
+from faultbook.checking.runnable import Needs
+from faultbook.checking.solutions.rubrics import for_solutions
+from faultbook.checking.subjects import OwnSources
+from faultbook.config.options import Options
+from faultbook.evidence.model import Outcome
 from faultbook.evidence.observations import behaviour_of
-from faultbook.evidence.solutions import close_gaps
 from faultbook.execution.runner import Runner
-from faultbook.options import Options
+from faultbook.harnesses.calls.harness import CallHarness
+from faultbook.harnesses.calls.judging import expected_of
+from faultbook.harnesses.program.solutions import close_gaps
+from faultbook.records.model import Case
 from faultbook.site.pages.table import state
 
 _MAX_WITNESSES = 5
 _MIN_SECONDS = 2  # a browser counts wall-clock time, on a slower Python
 
 
-def trial_file(runner: Runner, harness: Harness, evidence: Evidence) -> bytes | None:
+def trial_file(runner: Runner, checked: CheckedRecord) -> bytes | None:
     """Write a case's trial, if it can be tried. Its calls are those that `grade` makes."""
-    fixed = evidence.outcomes.get("fixed")
-    calls = harness.for_trying(runner) if fixed and fixed.passed else None
-    if calls is None or "broken" not in calls.versions:
+    own, evidence = checked.runnable, checked.result.evidence
+    case, fixed = checked.loaded and checked.loaded.record, evidence.outcomes.get("fixed")
+    if not (own and isinstance(case, Case) and fixed and fixed.passed) or own.needs != Needs():
         return None
-    sources = {role: calls.versions[role].source for role in ("broken", "fixed")}
+    try:
+        runnable = for_solutions(runner, case, own)
+    except UngradableError:
+        return None
+    subject, calls = runnable.subject, runnable.harness(CallHarness)
+    if not (calls and isinstance(subject, OwnSources) and "broken" in subject.sources):
+        return None
+    sources = {role: subject.sources[role] for role in ("broken", "fixed")}
     known = {
         role: outcome
         for role, outcome in evidence.outcomes.items()
@@ -32,21 +45,20 @@ def trial_file(runner: Runner, harness: Harness, evidence: Evidence) -> bytes | 
     }
     limits = runner.environment
     trial = {
-        **{
-            role: close_gaps(text) if harness.runs_alone else text for role, text in sources.items()
+        **{role: close_gaps(text) if case.is_program else text for role, text in sources.items()},
+        "helpers": {
+            name: base64.b64encode(data).decode() for name, data in subject.helpers.items()
         },
-        "helpers": {name: base64.b64encode(data).decode() for name, data in calls.helpers.items()},
         "timeout": max(_MIN_SECONDS, min(limits.timeout, calls.timeout or limits.timeout)),
         "memory": limits.memory_mib or Options.memory,
-        "checks": _checks(calls),
+        "checks": _checks(calls, subject.tree_of("")),
         "known": {role: _results(outcome) for role, outcome in known.items()},
         "witnesses": _witnesses(known["broken"]) if "broken" in known else [],
     }
     return json.dumps(trial, separators=(",", ":")).encode()
 
 
-def _checks(calls: CallHarness) -> list[dict[str, Any]]:
-    tree = calls.tree_of("")
+def _checks(calls: CallHarness, tree: Tree) -> list[dict[str, Any]]:
     return [
         {
             "name": check.name,

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from faultbook import values
-from faultbook.evidence.model import RAISED, Evidence, Outcome
+from faultbook.base import values
+from faultbook.base.text import one_line
+from faultbook.evidence.model import Evidence, Outcome
+from faultbook.evidence.observations import RAISED
 from faultbook.records.catalog import Heading
 from faultbook.records.model import Case, Record
 from faultbook.records.secrets import Secrets
 from faultbook.repositories.history import History
 from faultbook.site import urls
 from faultbook.site.pages.gists import gist
-from faultbook.text import one_line
 
 _MAX_TEXT = 20_000  # characters of one field
 _MAX_NAME = 200

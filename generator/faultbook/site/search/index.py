@@ -22,12 +22,18 @@ from typing import NamedTuple
 import msgspec
 
 from faultbook.evidence.model import STATUSES
-from faultbook.records.catalog import digest_of
+from faultbook.records.hashes import digest_of
 from faultbook.site import output, urls
 from faultbook.site.pages.lists import Published
 from faultbook.site.search.dictionary import make_dictionary
-from faultbook.site.search.packing import pack
-from faultbook.site.search.postings import LEVELS, pack_shard, shard_count, shard_of, unpack_shard
+from faultbook.site.search.packing import (
+    LEVELS,
+    pack,
+    pack_shard,
+    shard_count,
+    shard_of,
+    unpack_shard,
+)
 from faultbook.site.search.terms import PAIR_TERMS, IndexedDocument
 from faultbook.site.search.words import is_spelt
 

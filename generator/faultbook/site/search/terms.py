@@ -18,7 +18,7 @@ import msgspec
 from faultbook.records.catalog import Heading
 from faultbook.site import urls
 from faultbook.site.search.documents import Document
-from faultbook.site.search.postings import LEVELS
+from faultbook.site.search.packing import LEVELS
 from faultbook.site.search.words import stemmer_for, words_of
 
 _TITLE_WEIGHT = 3

@@ -1,0 +1,1 @@
+"""What every layer may use. The records' interpreter loads this package, so it imports nothing."""

@@ -1,0 +1,65 @@
+"""Folders on disk: where they lie, and digests of their content, whenever it was written."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+_CLUTTER = ("__pycache__", ".git", ".DS_Store")
+
+PACKAGE = Path(__file__).parent.parent  # our own
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())
+
+
+def make_cache_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+
+
+def tree_digest(roots: Iterable[str], without: tuple[str, ...] = ()) -> str:
+    digest = hashlib.sha256()
+    for root in roots:
+        digest.update(b"\0root")
+        for path in _files(root, _CLUTTER + without):
+            digest.update(os.fsencode(path[len(root) :].replace(os.sep, "/")) + b"\0")
+            try:
+                with open(path, "rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+            except OSError:
+                digest.update(b"unreadable")
+    return digest.hexdigest()
+
+
+def changed_since(roots: Iterable[str], time_ns: int, *, deep: bool = True) -> bool:
+    """Tell whether a file was saved, added or removed, even if it was then put back."""
+    for root in roots:
+        files = list(_files(root, _CLUTTER)) if deep else []
+        for path in {root, *files, *map(os.path.dirname, files if files != [root] else ())}:
+            try:
+                stat = os.stat(path)
+            except OSError:
+                if path != root:
+                    return True
+            else:
+                if (stat.st_mtime_ns if sys.platform == "win32" else stat.st_ctime_ns) > time_ns:
+                    return True
+    return False
+
+
+def _files(root: str, without: tuple[str, ...]) -> Iterator[str]:
+    if os.path.isfile(root):
+        yield root
+    visited = set()
+    for parent, folders, files in os.walk(root, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if name not in without)
+        paths = (os.path.join(parent, name) for name in sorted(files) if name not in without)
+        yield from filter(os.path.isfile, paths)

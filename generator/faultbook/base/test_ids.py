@@ -1,0 +1,41 @@
+"""A test's id, as records spell it: `file::class::function[parameters]`.
+
+pytest spells them so too. The records' interpreter runs this module.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+
+class TestId(NamedTuple):
+    """One test, or a folder, file, class or function that holds some."""
+
+    file: str  # or folder
+    names: tuple[str, ...] = ()  # the classes around it, and then its function
+    parameters: str = ""  # with their brackets
+
+    @classmethod
+    def parse(cls, text: str) -> TestId:
+        file, separator, rest = text.partition("::")
+        names, bracket, parameters = rest.partition("[")
+        return cls(file, tuple(names.split("::")) if separator else (), bracket + parameters)
+
+    def __str__(self) -> str:
+        return self.function + self.parameters
+
+    @property
+    def function(self) -> str:
+        """Spell the id without its parameters."""
+        return "::".join((self.file, *self.names))
+
+    @property
+    def lineage(self) -> list[str]:
+        """Spell the ids of its folders, file, classes and function, and its own."""
+        function = self.function
+        holders = (function[: end.start()] for end in re.finditer("/|::", function))
+        return [*holders, function, str(self)]
+
+    def is_within(self, holder: str) -> bool:
+        return holder.rstrip("/") in self.lineage

@@ -1,0 +1,138 @@
+"""The whole flow of `build` and of `check`, from the records' files to their results."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from faultbook.base.folders import PACKAGE, tree_digest
+from faultbook.building import stages
+from faultbook.building.documents import DocumentStore
+from faultbook.building.manifest import Manifest, load_manifest, reusable, save_manifest
+from faultbook.building.plan import Plan
+from faultbook.building.signposts import copy_to_aliases, placeholder_pages, redirects
+from faultbook.building.stages import Site
+from faultbook.checking.examining import Extras
+from faultbook.checking.session import Session
+from faultbook.evidence.model import Result
+from faultbook.features.regressions.current import with_current
+from faultbook.features.strength.measuring import with_strength
+from faultbook.records.catalog import shard_of
+from faultbook.reports.tally import Tally
+from faultbook.site import output, urls
+from faultbook.site.pages.lists import Published, in_id_order, list_pages
+from faultbook.site.search.index import INDEX_URLS
+from faultbook.site.search.words import STEMMER_VERSION
+
+PAGES_BYTES = 10**9
+NETLIFY_FOLDER_ENTRIES = 54_000
+NETLIFY_BUILD_SECONDS = 15 * 60
+
+
+@dataclass(frozen=True)
+class BuildReport:
+    tally: Tally
+    warnings: list[str]
+    notices: list[str]
+    case_names: set[str]  # the ids and aliases that have a page, in lower case
+    case_links: list[tuple[str, str]]  # each record's id, with an id that its prose links to
+
+
+def build(session: Session, site: Site) -> BuildReport:
+    """Add the records, their lists and the search to a site, redoing only what has changed."""
+    started = time.monotonic()
+    options = session.options
+    version = f"{tree_digest([str(PACKAGE)])} {STEMMER_VERSION} {options.encoding}"
+    manifest_path = options.cache_dir / ("preview" if site.is_preview else "site")
+    known = load_manifest(manifest_path, version) if options.use_cache else Manifest(version)
+    if options.playground:
+        site = stages.add_playground(site, options.playground)
+
+    catalog, sources = stages.read_catalog(session, known.sources)
+    plan = Plan(catalog, site.edit_links)
+    store = DocumentStore(
+        manifest_path.with_suffix(".search") if options.use_cache else None, known.documents
+    )
+    if not store.is_intact:  # a record's document is made with its page
+        known = Manifest(version, pages=known.pages)
+
+    with contextlib.closing(store):
+        # Submissions come first, since a case's page shows their marks.
+        records = stages.publish_records(session, site, plan, "submission", known.records, store)
+        for heading, built in records:
+            if built.stamp:
+                plan.add_submission(built.shown(heading), built.marks)
+        records += stages.publish_records(session, site, plan, "case", known.records, store)
+        published = in_id_order(
+            [Published(b.shown(h), b.status, b.day, b.marks) for h, b in records if b.stamp]
+        )
+        keys = {heading.key: built.document for heading, built in records if built.stamp}
+        index = stages.write_search(site, published, keys, store, known.index, version)
+        documents = store.save(without=set(known.index.keys).difference(index.keys))
+
+    sizes = {urls.record_url(heading): built.stamp[0] for heading, built in records if built.stamp}
+    masked = {h.key: built.shown(h) for h, built in records if built.masked_title}
+    aliases = {alias: masked.get(h.key, h) for alias, h in plan.aliases.items()}
+    lists = stages.write_pages(site, list_pages(site.theme, published), known.pages)
+    pages = lists | stages.write_pages(
+        site, redirects(site.theme, site.folder, aliases), known.pages
+    )
+    copies = copy_to_aliases(site.folder, aliases)
+    if site.is_preview:
+        taken = {f"{url}index.html" for url in (*sizes, *pages)} | site.own_files.keys()
+        placeholders = placeholder_pages(site.theme, catalog, records, taken)
+        pages |= stages.write_pages(site, placeholders, known.pages)
+    stages.write_sitemaps(site, lists, published)
+
+    page_files = (f"{url}index.html" for url in pages)
+    output.prune(site.folder, {*sizes, *page_files, *copies, *INDEX_URLS, *site.own_files})
+    if options.use_cache:
+        save_manifest(
+            manifest_path, Manifest(version, sources, reusable(records), pages, index, documents)
+        )
+
+    names = {entry.heading.key for entry in published if entry.heading.kind == "case"} | {*aliases}
+    size = sum(sizes.values()) + output.size_outside(site.folder, sizes)
+    notices = [*plan.notices, *limits_exceeded(size, len(names), time.monotonic() - started)]
+    notices += stages.notices_of(session, records)
+    links = [(str(heading.id), name) for heading, built in records for name in built.case_links]
+    return BuildReport(*stages.summarise(session, records), notices, names, links)
+
+
+def check(
+    session: Session,
+    targets: Sequence[str],
+    *,
+    repeat: int = 1,
+    shard: tuple[int, int] | None = None,
+) -> Iterator[Result]:
+    catalog, listings = session.select(targets)
+    extras = Extras(repeat=repeat, steps=(functools.partial(with_current, repeat=repeat),))
+    if shard:
+        listings = [listing for listing in listings if shard_of(listing, shard[1]) == shard[0]]
+        # A shard makes every run that a page needs, so that the build after it makes none.
+        more = (with_strength,) if session.options.strength else ()
+        extras = replace(extras, inputs=True, steps=(*more, *extras.steps))
+    # Submissions come last, and find their cases' runs cached.
+    listings = sorted(listings, key=lambda listing: listing.heading.kind == "submission")
+    return session.results(catalog, listings, extras)
+
+
+def limits_exceeded(size: int, cases: int, seconds: float) -> Iterator[str]:
+    if size > PAGES_BYTES:
+        yield (
+            f"The site is {size / 10**9:.1f} GB, and GitHub Pages accepts 1 GB. "
+            "Publish it on Netlify, an object store or a web server."
+        )
+    if cases > NETLIFY_FOLDER_ENTRIES:
+        yield (
+            f"cases/ holds {cases:,} folders, and Netlify accepts {NETLIFY_FOLDER_ENTRIES:,} files "
+            "in one folder, which may count those. If it refuses the site, publish it on an "
+            "object store or a web server."
+        )
+    if seconds > NETLIFY_BUILD_SECONDS:
+        yield (
+            f"The build took {seconds / 60:.0f} minutes, and Netlify allows 15 by default. Keep "
+            "the cache between builds, or fill it by `faultbook check --shard` on several machines."
+        )

@@ -1,0 +1,133 @@
+"""A case as it is run: a subject, and a list of harnesses."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+from msgspec import structs
+
+from faultbook.base.trees import Tree
+from faultbook.checking.accidents import without_accidents
+from faultbook.checking.subjects import FromRepository, OwnSources, Subject
+from faultbook.evidence.model import Outcome
+from faultbook.evidence.observations import Question
+from faultbook.evidence.story import same_checks
+from faultbook.execution.runner import Runner
+from faultbook.harnesses.calls.harness import CallHarness
+from faultbook.harnesses.harness import Harness, Imports, from_the_top
+from faultbook.harnesses.program.harness import ProgramHarness
+from faultbook.harnesses.tests.harness import TestHarness, arguments_for
+from faultbook.records.model import Case, helpers_of
+from faultbook.repositories.history import History
+
+H = TypeVar("H", bound=Harness)
+
+
+class Needs(NamedTuple):
+    """What a case asks of the Python that runs it."""
+
+    environment: str | None = None  # a name under the `environments` option
+    pytest: bool = False
+
+
+@dataclass(frozen=True)
+class RunnableCase:
+    subject: Subject
+    harnesses: tuple[Harness, ...]
+    environment: str | None = None
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(self.environment, any(each.needs_pytest for each in self.harnesses))
+
+    @property
+    def history(self) -> History | None:
+        return self.subject.history if isinstance(self.subject, FromRepository) else None
+
+    def harness(self, kind: type[H]) -> H | None:
+        return next((each for each in self.harnesses if isinstance(each, kind)), None)
+
+    def run_versions(self, runner: Runner, hash_seed: int = 0) -> dict[str, Outcome]:
+        """Run the case's own versions. Fixed goes first, since the others are judged by it."""
+        versions = self.subject.versions
+        fixed = self.run(runner, versions["fixed"], hash_seed)
+        outcomes: dict[str, Outcome] = dict.fromkeys(versions, fixed)
+        for role, tree in versions.items():
+            if role != "fixed":
+                run = functools.partial(self.run_once, runner, tree, hash_seed, fixed)
+                outcomes[role] = without_accidents(runner, run, fixed, should_fail=True)
+        return outcomes
+
+    def run(
+        self, runner: Runner, tree: Tree, hash_seed: int = 0, fixed: Outcome | None = None
+    ) -> Outcome:
+        """Put a tree to every check. `fixed` is the fixed version's outcome, once it has one."""
+        run = functools.partial(self.run_once, runner, tree, hash_seed, fixed)
+        return without_accidents(runner, run, fixed)
+
+    def run_once(
+        self, runner: Runner, tree: Tree, hash_seed: int, fixed: Outcome | None
+    ) -> Outcome:
+        """Do as `run`, and take whatever comes of that."""
+        pairs = self._with_shares(fixed) if fixed else ((each, None) for each in self.harnesses)
+        return _joined(each.run(runner, tree, hash_seed, share) for each, share in pairs)
+
+    def run_each(self, runner: Runner, tree: Tree, hash_seed: int, fixed: Outcome) -> Outcome:
+        """Do as `run_once`, but give every check an observation, even one that shows nothing."""
+        pairs = self._with_shares(fixed)
+        return _joined(each.run_each(runner, tree, hash_seed, share) for each, share in pairs)
+
+    def passes_like(self, runner: Runner, tree: Tree, fixed: Outcome) -> bool | None:
+        """Tell whether a tree passes the fixed version's checks. None if an accident hides that."""
+
+        def parts() -> Iterator[Outcome]:
+            for each, share in self._with_shares(fixed):
+                yield (part := each.run_to_first_failure(runner, tree, share))
+                if not part.passed:
+                    return
+
+        outcome = without_accidents(runner, lambda: _joined(parts()), fixed)
+        return None if outcome.is_accident else outcome.passed and same_checks(outcome, fixed)
+
+    def questions(self, runner: Runner, outcomes: Mapping[str, Outcome]) -> list[Question | None]:
+        """Find each check's input. The checks that have one come first."""
+        versions = self.subject.versions
+        return [q for each in self.harnesses for q in each.questions(runner, versions, outcomes)]
+
+    def _with_shares(self, fixed: Outcome) -> Iterator[tuple[Harness, Outcome]]:
+        """Pair each harness with its own part of the fixed version's outcome."""
+        sizes = itertools.chain(fixed.shares, itertools.repeat(None))
+        seen = iter(fixed.observations)
+        for each, size in zip(self.harnesses, sizes, strict=False):
+            yield each, structs.replace(fixed, observations=list(itertools.islice(seen, size)))
+
+
+def runnable_of(case: Case, history: History | None = None) -> RunnableCase:
+    """Pick a case's subject and harnesses. One from a repository has its trees in `history`."""
+    subject: Subject = OwnSources(case.sources, helpers_of(case), is_imported=bool(case.tests))
+    environment, flags = case.environment, tuple[str, ...]()
+    imports_of: Callable[[Tree], Imports] = from_the_top
+    if history:
+        subject = FromRepository(history)
+        environment = environment or history.repository.environment
+        imports_of, flags = subject.imports_of, history.repository.pytest_args
+    harnesses: list[Harness] = []
+    if case.is_program:
+        harnesses.append(ProgramHarness(entry=case.entry, timeout=case.timeout))
+    if case.calls:  # first, so that they keep their numbers as tests come and go
+        harnesses.append(CallHarness.of(case, case.calls))
+    if case.tests:
+        flags = (*arguments_for(subject.versions["fixed"]), *flags)
+        harnesses.append(TestHarness(tests=(*case.tests,), arguments=flags, timeout=case.timeout))
+    ready = (replace(each, imports_of=imports_of) for each in harnesses)
+    return RunnableCase(subject, tuple(ready), environment)
+
+
+def _joined(parts: Iterable[Outcome]) -> Outcome:
+    """Join the outcomes of the harnesses. After a fault, the others are not run."""
+    joined = next(parts := iter(parts))
+    while not joined.fault and (part := next(parts, None)):
+        joined = joined.followed_by(part)
+    return joined

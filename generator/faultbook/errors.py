@@ -1,2 +1,0 @@
-class FaultbookError(Exception):
-    """A mistake of the user's or a lack of the machine's: shown as one line, with no traceback."""

@@ -1,0 +1,214 @@
+"""Decides the system calls that a filter cannot judge by their numbers alone. Linux only.
+
+Landlock does not govern modes and times, yet `shutil.copy` needs them. So the filter asks us,
+and we make the change ourselves if the file is in the scratch folder. We also count children,
+since root ignores RLIMIT_NPROC, and confine signals.
+
+And we note each refusal, because code can catch one and fail in some other way. Landlock tells
+nobody of its own, so the filter shows us every path on its way there.
+"""
+
+import contextlib
+import ctypes
+import errno
+import fcntl
+import os
+import struct
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from faultbook.execution import limits
+from faultbook.execution.guest import seccomp, syscalls
+from faultbook.execution.guest.kernel import syscall
+from faultbook.execution.jobs import Accident
+from faultbook.execution.sandbox.refusals import Access, Refusals
+from faultbook.execution.sandbox.workspace import Deeds
+
+_RECEIVE, _SEND, _IS_WAITING = 0xC0502100, 0xC0182101, 0x40082102
+_SET_FLAGS, _WAKE_IN_TURN = 0x40082104, 1
+_REQUEST = struct.Struct("QIIiIQ6Q")
+_CONTINUE = 1
+_SA_RESTART, _SA_FLAGS_OFFSET = 0x10000000, 8
+_AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
+_MAX_REFUSALS = 50
+
+_, _NUMBERS = syscalls.this_machine() or (0, {})
+_NAMES = {number: name for name, number in _NUMBERS.items()}
+
+# Which arguments of a call are paths, and what it does to each. In a call whose name ends in
+# "at", the argument before a path is the folder where it starts.
+_PATHS: dict[str, dict[int, Access]] = {
+    "open": {0: Access.READ},
+    "openat": {1: Access.READ},
+    "execve": {0: Access.READ},
+    **{name: {0: Access.WRITE} for name in ("creat", "truncate")},
+    **{name: {0: Access.CREATE} for name in ("mkdir", "mknod")},
+    **{name: {1: Access.CREATE} for name in ("mkdirat", "mknodat", "link", "symlink")},
+    "symlinkat": {2: Access.CREATE},
+    "linkat": {3: Access.CREATE},
+    **{name: {0: Access.REMOVE} for name in ("unlink", "rmdir")},
+    "unlinkat": {1: Access.REMOVE},
+    "rename": {0: Access.REMOVE, 1: Access.WRITE},
+    **{name: {1: Access.REMOVE, 3: Access.WRITE} for name in ("renameat", "renameat2")},
+}
+
+
+class Broker:
+    def __init__(
+        self, listener: int, group: int, rules: Refusals, count_processes: Callable[[], int]
+    ) -> None:
+        self.listener = listener
+        with contextlib.suppress(OSError):  # from Linux 6.6: hand over the CPU with each question
+            fcntl.ioctl(listener, _SET_FLAGS, _WAKE_IN_TURN)
+        self.group = group
+        self.rules = rules
+        self.count_processes = count_processes
+        self.children = 0  # at most; they are counted only when this reaches the limit
+        self.refusals = Counter[Accident]()
+        self.deeds = Deeds()
+
+    def answer(self) -> None:
+        request = bytearray(_REQUEST.size)
+        try:
+            fcntl.ioctl(self.listener, _RECEIVE, request)
+        except OSError:
+            return  # the caller has died since
+        request_id, pid, _, number, _, _, *arguments = _REQUEST.unpack(request)
+        try:
+            name = _NAMES.get(number) or str(number)
+            flags, error = self._decide(name, request_id, pid, arguments), 0
+        except OSError as refusal:
+            flags, error = 0, -(refusal.errno or errno.EPERM)
+        with contextlib.suppress(OSError):
+            fcntl.ioctl(self.listener, _SEND, struct.pack("QqiI", request_id, 0, error, flags))
+
+    def _decide(self, name: str, request_id: int, pid: int, arguments: list[int]) -> int:
+        # A call may continue only if its registers, or else the kernel, decide: memory can change.
+        if name in seccomp.PATHS or name in seccomp.ADDRESSES:
+            with contextlib.suppress(OSError, ValueError, struct.error):
+                self._observe(name, pid, arguments)
+        elif name in seccomp.FORKS:
+            self._count_child()
+        elif name in seccomp.SIGNALS:
+            target = _signed(arguments[0])
+            if (os.getpgid(target) if target > 0 else -target or self.group) != self.group:
+                raise self._refuse(self.rules.of_signal())
+            if target in (0, self.group, -self.group):
+                self.deeds.signals.add(_signed(arguments[2 if name == "tgkill" else 1]))
+        elif name == "setrlimit" or (name == "prlimit64" and not _signed(arguments[0])):
+            with contextlib.suppress(OSError):
+                self._note_limit(pid, *(arguments[:2] if name == "setrlimit" else arguments[1:3]))
+        elif name == "rt_sigaction":
+            with contextlib.suppress(OSError, OverflowError):
+                self._add_restart_flag(request_id, pid, arguments[1])
+        elif name in seccomp.METADATA:
+            self._change_metadata(name, pid, arguments)
+            return 0
+        elif name == "socket":
+            raise self._refuse(self.rules.of_socket(*map(_signed, arguments[:2])))
+        else:
+            code = errno.EPERM if name in syscalls.GUARDED else errno.ENOSYS
+            raise self._refuse(self.rules.of_call(name), code)
+        return _CONTINUE
+
+    def _note(self, refusal: Accident | None) -> None:
+        if refusal is None:
+            return
+        alike = sum(bool(noted.only_if) == bool(refusal.only_if) for noted in self.refusals)
+        if refusal in self.refusals or alike < _MAX_REFUSALS:
+            self.refusals[refusal] += 1
+
+    def _refuse(self, refusal: Accident, code: int = errno.EPERM) -> OSError:
+        self._note(refusal)
+        return OSError(code, refusal.message)
+
+    def _observe(self, name: str, pid: int, arguments: list[int]) -> None:
+        if name in seccomp.ADDRESSES:
+            address, size = arguments[1:3] if name == "connect" else arguments[4:6]
+            self._note(self.rules.of_address(pid, _read_memory(pid, address, size & 0xFF)))
+            return
+        for index, access in _PATHS[name].items():
+            if name in ("open", "openat"):
+                if (flags := arguments[index + 1]) & os.O_PATH:
+                    return
+                access = Access.WRITE if flags & (os.O_ACCMODE | os.O_CREAT) else access
+            has_folder = index > 0 and name.endswith(("at", "at2"))
+            folder = _folder(pid, _signed(arguments[index - 1]) if has_folder else _AT_FDCWD)
+            self._note(self.rules.of_file(pid, folder, _read_path(pid, arguments[index]), access))
+
+    def _note_limit(self, pid: int, kind: int, address: int) -> None:
+        soft = int.from_bytes(_read_memory(pid, address, 8), "little")
+        if soft < (limits.OPEN_FILES if kind == syscalls.RLIMIT_NOFILE else limits.FILE_SIZE):
+            self.deeds.lowered_limits.add(kind)
+
+    def _count_child(self) -> None:
+        if self.children >= limits.CHILD_PROCESSES:
+            self.children = self.count_processes() - 1
+        if self.children >= limits.CHILD_PROCESSES:
+            raise self._refuse(self.rules.of_fork(), errno.EAGAIN)
+        self.children += 1
+
+    def _add_restart_flag(self, request_id: int, pid: int, action_address: int) -> None:
+        """Add SA_RESTART to a handler of SIGCHLD, as it is being installed.
+
+        Else a child's exit fails a fork that waits for us: 13 of 40 scripts of 25 pipelines did.
+        """
+        if not action_address:
+            return
+        with open(f"/proc/{pid}/mem", "r+b", buffering=0) as memory:
+            # It raises unless the caller still waits, so this is not another with its pid.
+            fcntl.ioctl(self.listener, _IS_WAITING, struct.pack("Q", request_id))
+            place = action_address + _SA_FLAGS_OFFSET
+            flags = int.from_bytes(os.pread(memory.fileno(), 8, place), "little")
+            os.pwrite(memory.fileno(), (flags | _SA_RESTART).to_bytes(8, "little"), place)
+
+    def _change_metadata(self, name: str, pid: int, arguments: list[int]) -> None:
+        if name == "chmod":
+            arguments = [_AT_FDCWD, *arguments]
+        elif name == "fchmod":
+            arguments = [arguments[0], 0, *arguments[1:]]
+        folder_fd, path_address, change = _signed(arguments[0]), arguments[1], arguments[2]
+        flags = arguments[3] if name in ("fchmodat2", "utimensat") else 0
+        with self._pin_path(pid, folder_fd, path_address, flags) as target:
+            if name == "utimensat":
+                times = _read_memory(pid, change, 32).ljust(32, b"\0") if change else None
+                syscall(_NUMBERS[name], _AT_FDCWD, os.fsencode(target), times, 0)
+            else:
+                os.chmod(target, change & 0o777)
+
+    @contextlib.contextmanager
+    def _pin_path(self, pid: int, folder_fd: int, path_address: int, flags: int) -> Iterator[str]:
+        """Give a path to the very file that was judged, whatever the run renames meanwhile."""
+        path = _folder(pid, folder_fd)
+        name = _read_path(pid, path_address) if path_address else ""
+        no_follow = os.O_NOFOLLOW if name and flags & _AT_SYMLINK_NOFOLLOW else 0
+        fd = os.open(os.path.join(path, name) if name else path, os.O_PATH | no_follow)
+        try:
+            pinned = f"/proc/self/fd/{fd}"
+            if not (os.readlink(pinned) + "/").startswith(self.rules.workspace.scratch + "/"):
+                raise self._refuse(self.rules.of_metadata())
+            yield pinned
+        finally:
+            os.close(fd)
+
+
+def _signed(register: int) -> int:
+    return ctypes.c_int(register).value
+
+
+def _folder(pid: int, fd: int) -> str:
+    return f"/proc/{pid}/cwd" if fd == _AT_FDCWD else f"/proc/{pid}/fd/{fd}"
+
+
+def _read_path(pid: int, address: int) -> str:
+    return os.fsdecode(_read_memory(pid, address, 4096).partition(b"\0")[0])
+
+
+def _read_memory(pid: int, address: int, size: int) -> bytes:
+    if address >= 2**63:
+        raise OSError(errno.EFAULT, "not an address")
+    memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
+    try:
+        return os.pread(memory, size, address)
+    finally:
+        os.close(memory)

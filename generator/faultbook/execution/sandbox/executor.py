@@ -1,0 +1,174 @@
+"""Runs a job afresh, in the sandbox if there is one, and says what the machine did to it."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import PACKAGE
+from faultbook.base.trees import Tree
+from faultbook.execution.environments.environment import ALLOW_NAMESPACES, Environment
+from faultbook.execution.environments.packages import Packages
+from faultbook.execution.guest import layout
+from faultbook.execution.jobs import Accident, Job, Run
+from faultbook.execution.sandbox.plain import FreshInterpreters
+from faultbook.execution.sandbox.signs import find_accidents, may_not_recur
+from faultbook.execution.sandbox.workspace import OUTPUTS, RawRun, without_path
+
+if TYPE_CHECKING:
+    from faultbook.execution.sandbox.forked import ForkServer
+
+_MAX_SERVERS = 8
+_MAX_PACKAGES = 300
+_PACKAGE_NAME = re.compile(r"[\w-]{1,100}")  # the run writes these, and they become arguments
+_CALL = re.compile(r"(?m)^[\w.]{1,200}:[\w.]{1,100}$")
+_UNSEEN_IMPORTS = "?"  # as the import log notes a child that it cannot follow
+
+
+class Executor:
+    def __init__(self, environment: Environment, packages: Packages) -> None:
+        self.environment = environment
+        self.packages = packages
+        self.servers: dict[tuple[int, tuple[str, ...], bool], ForkServer] = {}
+        self.plain: FreshInterpreters | None = None
+        self.import_refusals: dict[tuple[str, ...], Counter[Accident]] = {}
+
+    def run(self, job: Job, timeout: float, hash_seed: int) -> tuple[Run, list[str] | None]:
+        """Give the run, and the packages that it looked for, or None if it must not be reused."""
+        if self.environment.lacks_loopback:
+            return self._without_loopback(timeout), None
+        raw = self._execute(job, timeout, hash_seed)
+        logged = set(raw.outputs[layout.IMPORTS].split())
+        names = sorted(filter(_PACKAGE_NAME.fullmatch, logged))[:_MAX_PACKAGES]
+        loaded = (name.removeprefix(layout.PRELOADED) for name in logged)
+        all_names = sorted(set(filter(_PACKAGE_NAME.fullmatch, loaded)))
+        uses_libraries = bool(raw.starved and self.packages.libraries(names))
+        accidents = [
+            *self._refusals(raw, names),
+            *self._unreadable_packages(job, names),
+            *find_accidents(job, raw, self.environment, uses_libraries=uses_libraries),
+        ]
+        is_reusable = not (
+            may_not_recur(raw)
+            or any(accident.kind == "shortage" for accident in accidents)
+            or _UNSEEN_IMPORTS in logged
+            or len(all_names) > _MAX_PACKAGES
+        )
+        calls = tuple(dict.fromkeys(_CALL.findall(raw.outputs[layout.IMPORTS])))[:_MAX_PACKAGES]
+        run = self._to_run(raw, timeout, accidents)
+        run = replace(run, imports=tuple(all_names[:_MAX_PACKAGES]), functions=calls)
+        return run, all_names if is_reusable else None
+
+    def close(self) -> None:
+        while self.servers:
+            self.servers.popitem()[1].close()
+        if plain := self.plain:
+            self.plain = None
+            plain.close()
+
+    def _execute(self, job: Job, timeout: float, hash_seed: int) -> RawRun:
+        try:
+            if self.environment.isolation == "none":
+                self.plain = self.plain or FreshInterpreters(self.environment)
+                return self.plain.run(job, timeout, hash_seed)
+            # Namespaces cost as much as a short run, so only a run that needs them gets them.
+            raw = self._server(job, hash_seed, private=self.environment.loopback).run(job, timeout)
+            raw = raw or self._server(job, hash_seed, private=True).run(job, timeout)
+            assert raw
+            return raw
+        except BaseException as error:
+            self.close()  # a server that was left halfway through a job cannot take another
+            if isinstance(error, OSError):
+                raise FaultbookError(f"a program could not be started: {error}") from error
+            raise
+
+    def _server(self, job: Job, hash_seed: int, *, private: bool) -> "ForkServer":
+        from faultbook.execution.sandbox.forked import ForkServer
+
+        key = hash_seed, job.preload, private
+        if key not in self.servers:
+            if len(self.servers) >= _MAX_SERVERS:
+                self.servers.popitem()[1].close()
+            self.servers[key] = ForkServer(
+                self.environment, hash_seed, job.preload, private=private
+            )
+        return self.servers[key]
+
+    def _refusals(self, raw: RawRun, names: list[str]) -> Iterator[Accident]:
+        """Count the refusals, less those that the run's libraries get over when imported."""
+        usual = Counter[Accident]()
+        if not all(refusal.only_if for refusal in raw.refusals):
+            usual = self._refused_on_import(self.packages.libraries(names))
+        for refusal, times in raw.refusals.items():
+            if times > usual[refusal]:
+                yield replace(refusal, times=times)
+
+    def _refused_on_import(self, libraries: tuple[str, ...]) -> Counter[Accident]:
+        if libraries and libraries not in self.import_refusals:
+            modules = filter(str.isidentifier, libraries)
+            source = "".join(
+                f"try: import {m}\nexcept ModuleNotFoundError: pass\n" for m in modules
+            )
+            request = {"module": "_imports.py", "trace": None}
+            tree = Tree.of_source("_imports.py", source)
+            job = Job(driver="program", tree=tree, request=request, script=tree.module)
+            raw = self._execute(job, self.environment.timeout, 0)
+            self.import_refusals[libraries] = Counter() if raw.exit_code else raw.refusals
+        return self.import_refusals.get(libraries, Counter())
+
+    def _unreadable_packages(self, job: Job, names: list[str]) -> Iterator[Accident]:
+        """Find the imports that an editable install would have served."""
+        if not names or not (hidden := self.environment.unreadable_search_path):
+            return
+        own = {part.removesuffix(".py") for path in job.tree.files for part in path.split("/")}
+        wanted = [name for name in names if name.isidentifier() and name not in own]
+        for name, roots in self.packages.locate(wanted).items():
+            if roots[0].startswith(hidden) and not self.environment.can_read(roots[0]):
+                cause = f"the sandbox refused to import `{name}`, which lies outside the packages"
+                way_out = "list its folder in the `paths` option"
+                yield Accident("refusal", f"{cause}: {way_out}", is_local=True)
+
+    def _without_loopback(self, timeout: float) -> Run:
+        message = f"the kernel refused the private network of `loopback: true`: {ALLOW_NAMESPACES}"
+        outputs = dict.fromkeys(OUTPUTS, "") | {layout.STDERR: message}
+        raw = RawRun(exit_code=1, elapsed_ms=0, limit=None, outputs=outputs)
+        return self._to_run(raw, timeout, [Accident("refusal", message, is_local=True)])
+
+    def _to_run(self, raw: RawRun, timeout: float, accidents: list[Accident]) -> Run:
+        hide = self._without_paths
+        # Values keep their paths: a check may expect one that happens to be this machine's.
+        answer = "".join(
+            hide(line) if line.startswith('{"error"') else line
+            for line in raw.outputs[layout.ANSWER].splitlines(keepends=True)
+        )
+        return Run(
+            exit_code=raw.exit_code,
+            stdout=raw.outputs[layout.STDOUT],
+            stderr=hide(raw.outputs[layout.STDERR]),
+            answer=answer,
+            elapsed_ms=raw.elapsed_ms,
+            limit=raw.limit,
+            timeout=timeout,
+            day=datetime.now(UTC).date().isoformat(),
+            python=self.environment.interpreter.version,
+            isolation=self.environment.isolation,
+            accidents=tuple(
+                replace(a, message=hide(a.message), only_if=hide(a.only_if)) for a in accidents
+            ),
+        )
+
+    def _without_paths(self, text: str) -> str:
+        if os.sep not in text:
+            return text
+        python = self.environment.interpreter
+        names = {python.library: "<python>", python.executable: "python", str(PACKAGE): "<runner>"}
+        names |= dict.fromkeys(python.packages, "<site-packages>")
+        names |= {path: os.path.basename(path) for path in self.environment.paths}
+        for path in sorted(names, key=len, reverse=True):
+            text = without_path(text, path, names[path])
+        return text

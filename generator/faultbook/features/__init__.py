@@ -1,0 +1,1 @@
+"""What is done with cases, beyond checking them. No feature imports another."""

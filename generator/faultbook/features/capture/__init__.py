@@ -1,0 +1,1 @@
+"""Fixes in a repository -> cases that have been verified."""

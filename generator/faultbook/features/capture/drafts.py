@@ -1,0 +1,53 @@
+"""Writing out the case folder of a captured fix."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from faultbook.base.test_ids import TestId
+from faultbook.base.text import clip, one_line
+from faultbook.features.capture.candidates import Candidate
+from faultbook.records.model import Implementation, Role
+from faultbook.records.secrets import Secrets
+from faultbook.repositories.model import Repository
+
+_HEAD = (
+    "# yaml-language-server: $schema=../.case.schema.json\n"
+    "# The folder's name is the id. To tell the story, add `contract`, `root_cause` and `repair`.\n"
+)
+_MAX_TITLE = 200
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: str
+    files: Mapping[str, bytes]
+
+
+def draft_case(
+    case_id: str,
+    repository: Repository,
+    candidate: Candidate,
+    versions: Mapping[Role, Implementation],
+    tests: Sequence[str],
+    secrets: Secrets,
+) -> Draft:
+    first = TestId.parse(tests[0])
+    title = candidate.title or f"Fix for `{(first.file, *first.names)[-1]}`"
+    fields: dict[str, Any] = {
+        "title": clip(one_line(secrets.mask_source(title)), _MAX_TITLE),
+        "repo": repository.name,
+        "versions": {role: v.commit or f"{role}.patch" for role, v in versions.items()},
+        "tests": list(tests),
+    }
+    if repository.url and candidate.issues:
+        fields["links"] = [f"{repository.url}/issues/{number}" for number in candidate.issues]
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 2**20
+    yaml.indent(sequence=4, offset=2)
+    yaml.dump(fields, text)
+    patches = {f"{role}.patch": v.patch.encode() for role, v in versions.items() if v.patch}
+    return Draft(case_id, {"case.yml": (_HEAD + text.getvalue()).encode(), **patches})

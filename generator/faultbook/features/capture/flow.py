@@ -1,0 +1,109 @@
+"""The flow of `capture`: from candidate fixes to case folders, and their results."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+from faultbook.base.errors import FaultbookError
+from faultbook.base.text import count
+from faultbook.base.writing import write_folder
+from faultbook.checking.examining import Extras
+from faultbook.checking.runnable import Needs
+from faultbook.checking.session import Session
+from faultbook.evidence.model import Result
+from faultbook.features.capture.candidates import Candidate
+from faultbook.features.capture.drafts import Draft
+from faultbook.features.capture.left_out import LeftOut
+from faultbook.features.capture.trying import (
+    Captured,
+    Known,
+    Request,
+    Verdict,
+    lost_candidate,
+    try_candidate,
+)
+from faultbook.records.catalog import Listing
+from faultbook.repositories.model import Repository
+
+
+def capture(
+    session: Session,
+    repository: Repository,
+    candidates: Sequence[Candidate],
+    extras: Extras,
+    *,
+    is_range: bool,
+    case_id: str | None = None,
+) -> Iterator[Result | LeftOut]:
+    """Write each new case as it is verified, and then check those that were there already."""
+    catalog = session.casebook
+    # A new `--id` asks for another case of the fix, such as one with an attempt.
+    rivals = filter(None, [catalog.find(case_id)]) if case_id else catalog.listings
+    known = {
+        each.heading.fix[1]: each.heading.key
+        for each in rivals
+        if each.heading.fix and each.heading.fix[0] == repository.name
+    }
+    request = Request(
+        repo=repository.name,
+        extras=extras,
+        case_id=case_id,
+        takes_features=not is_range,
+        known=known,
+    )
+    # Once and with progress, rather than as the same failure for every commit.
+    session.bench.installed(Needs(repository.environment, pytest=True))
+    present: dict[str, Listing] = {}
+    verdicts = _verdicts(session, candidates, request, is_range)
+    for verdict in session.progress.track(verdicts, len(candidates), "Trying commits"):
+        if isinstance(verdict, LeftOut):
+            yield verdict
+        elif isinstance(verdict, Known):
+            present[verdict.case_id] = catalog.by_key[verdict.case_id]
+        elif holder := _write_unless_taken(verdict.draft, session):
+            message = f"the id `{verdict.draft.id}` is taken, by {holder}"
+            if not is_range:
+                raise FaultbookError(f"{message}; choose another with `--id`")
+            yield LeftOut(verdict.commit, "not-verified", message)
+        else:
+            yield verdict.result
+    if present:
+        session.progress.notice(
+            f"Kept {count(len(present), 'case')} that had been captured before."
+        )
+    yield from session.results(catalog, list(present.values()), extras)
+
+
+def _verdicts(
+    session: Session, candidates: Sequence[Candidate], request: Request, is_range: bool
+) -> Iterator[Verdict]:
+    """Try the plain commits, and then each merge none of whose commits gave a case."""
+    task = functools.partial(try_candidate, request=request)
+    in_range = {candidate.fixed for candidate in candidates}
+    decided: set[str | None] = set()
+    fruitful: set[str | None] = set()
+    waiting = list(candidates)
+    while waiting:
+        ready = [c for c in waiting if decided.issuperset(in_range.intersection(c.merged))]
+        to_try = []
+        for candidate in ready:
+            if not fruitful.isdisjoint(candidate.merged):
+                yield LeftOut(candidate.fixed, "merged")
+            elif is_range and not in_range.issuperset(candidate.merged):
+                yield LeftOut(candidate.fixed, "outside")  # such as main, into a branch
+            else:
+                to_try.append(candidate)
+        verdicts = session.pool.map(task, to_try, expected=len(to_try), if_lost=lost_candidate)
+        for candidate, verdict in zip(to_try, verdicts, strict=True):
+            if isinstance(verdict, Captured | Known):
+                fruitful.add(candidate.fixed)
+            yield verdict
+        decided.update(candidate.fixed for candidate in ready)
+        waiting = [candidate for candidate in waiting if candidate.fixed not in decided]
+
+
+def _write_unless_taken(draft: Draft, session: Session) -> str | None:
+    """Write a case, or name the record that has its id, or whatever has its folder's name."""
+    if found := session.casebook.find(draft.id):
+        return found.source.path
+    folder = session.options.records / draft.id
+    return None if not folder.exists() and write_folder(folder, draft.files) else str(folder)

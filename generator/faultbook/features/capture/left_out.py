@@ -1,0 +1,66 @@
+"""Say which commits `capture` left out, and why."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from faultbook.base.text import count, safe_line
+
+Reason = Literal[
+    "no-tests",
+    "no-code",
+    "passed-before",
+    "feature",
+    "not-fixed",
+    "cannot-run",
+    "not-verified",
+    "merged",
+    "outside",
+]
+
+_REASONS: dict[Reason, str] = {
+    "no-tests": "no test was added or changed",
+    "no-code": "only tests were changed",
+    "passed-before": "the tests already passed before the change",
+    "feature": "a new feature: every failure is a missing name or keyword",
+    "merged": "a merge of commits that gave cases of their own",
+    "outside": "a merge of commits from outside the range",
+    "not-fixed": "the tests still fail after the change",
+    "cannot-run": "the tests could not be run",
+    "not-verified": "the case could not be verified",
+}
+# Another environment or option may turn these into cases.
+_EXPLAINED: tuple[Reason, ...] = ("not-fixed", "cannot-run", "not-verified")
+_MAX_EXPLAINED = 5
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    commit: str | None  # None for the uncommitted change
+    reason: Reason
+    detail: str = ""
+
+
+def left_out_text(left_out: Sequence[LeftOut], *, is_range: bool) -> Iterator[str]:
+    if not is_range:
+        for each in left_out:
+            yield f"No case for {(each.commit or '')[:8] or 'the uncommitted change'}: "
+            yield f"{_REASONS[each.reason]}.\n"
+            yield f"    {safe_line(each.detail)}\n" if each.detail else ""
+    elif left_out:
+        yield f"\nLeft out {count(len(left_out), 'commit')}:\n"
+        for reason, words in _REASONS.items():
+            if commits := [each for each in left_out if each.reason == reason]:
+                yield f"{len(commits):6,}  {words}\n"
+                yield from _examples(commits) if reason in _EXPLAINED else ()
+
+
+def left_out_fields(left_out: Sequence[LeftOut]) -> list[dict[str, Any]]:
+    return [{"commit": e.commit, "reason": e.reason, "detail": e.detail} for e in left_out]
+
+
+def _examples(commits: Sequence[LeftOut]) -> Iterator[str]:
+    for each in commits[-_MAX_EXPLAINED:]:
+        yield f"          {(each.commit or '')[:8]}  {safe_line(each.detail)}\n"
+    if len(commits) > _MAX_EXPLAINED:
+        yield f"          ... and {len(commits) - _MAX_EXPLAINED:,} more in `--format json`\n"

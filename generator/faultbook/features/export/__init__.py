@@ -1,0 +1,1 @@
+"""The public cases -> JSON Lines, as records or as SWE-bench instances."""

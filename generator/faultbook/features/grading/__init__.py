@@ -1,0 +1,1 @@
+"""Grading a class's files, or a model's answers."""

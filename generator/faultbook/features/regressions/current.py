@@ -1,0 +1,53 @@
+"""Putting a case's checks to its repository's checkout."""
+
+from msgspec.structs import replace
+
+from faultbook.checking.probes import Probe
+from faultbook.checking.runnable import RunnableCase
+from faultbook.checking.workbench import Workbench
+from faultbook.evidence.model import Current, CurrentState, Evidence
+from faultbook.evidence.presence import Presence, shows_a_bug
+from faultbook.features.regressions.places import place_of_repair
+from faultbook.records.model import Case
+from faultbook.records.problems import Problem
+from faultbook.repositories.model import RepositoryError
+
+# The worst first. Of several rounds it counts, since a bug may show under only one hash seed.
+STATES: dict[Presence, CurrentState] = {
+    "present": "regressed",
+    "unknown": "changed",
+    "absent": "fixed",
+}
+_OUTRANKED = ("verified", "drifted")  # by a regression
+
+
+def with_current(
+    bench: Workbench, case: Case, runnable: RunnableCase, evidence: Evidence, repeat: int = 1
+) -> Evidence:
+    """Add what the checkout does, if the case watches one."""
+    history, outcomes = runnable.history, evidence.outcomes
+    if not history or not history.repository.watch or case.superseded or not shows_a_bug(outcomes):
+        return evidence
+    probe = Probe(bench.runner_for(runnable.needs), runnable, outcomes)
+    try:
+        snapshot = bench.checkout(history.repository.name).snapshot
+        rounds = [probe.ask(snapshot.tree, "current", seed) for seed in range(repeat)]
+    except RepositoryError as error:
+        notice = f"current was not run: {error}. With `watch: false`, it is not tried."
+        return replace(evidence, notices=[notice])
+    worst = min(rounds, key=lambda sighting: list(STATES).index(sighting.bug))
+    current = Current(
+        state=STATES[worst.bug],
+        findings=worst.findings,
+        returned=worst.returned,
+        outcome=worst.outcome,
+        commit=snapshot.head.id,
+        is_dirty=snapshot.is_dirty,
+        repair=place_of_repair(history, snapshot.tree) if worst.bug == "present" else None,
+    )
+    messages = [f"{current.headline}: {finding}" for finding in current.findings[:1]]
+    messages += current.findings[1:]
+    if current.state == "regressed" and evidence.status in _OUTRANKED:
+        problems = list(map(Problem, messages))
+        return replace(evidence, current=current, status="regressed", problems=problems)
+    return replace(evidence, current=current, notices=messages)

@@ -1,0 +1,1 @@
+"""How the casebook differs from an earlier commit's, for whoever reviews the change."""

@@ -1,0 +1,1 @@
+"""Storing today's observations in JSON records."""

@@ -1,0 +1,1 @@
+"""How many small changes to a fix its checks catch."""

@@ -1,0 +1,1 @@
+"""Checking a module by calls, which are judged from outside."""

@@ -1,0 +1,1 @@
+"""Checking a whole program, which prints its own observations."""

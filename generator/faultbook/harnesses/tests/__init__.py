@@ -1,0 +1,1 @@
+"""Checking a tree by pytest, where each test is a check."""

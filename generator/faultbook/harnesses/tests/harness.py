@@ -1,0 +1,97 @@
+"""Checking a tree by pytest, where each test is a check."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from faultbook.base.trees import Tree
+from faultbook.evidence.model import Outcome
+from faultbook.execution.guest import layout
+from faultbook.execution.jobs import Job
+from faultbook.execution.runner import Runner
+from faultbook.harnesses.harness import Harness
+from faultbook.harnesses.tests.log import TestLog, outcome_of_each, tests_outcome
+from faultbook.records import limits
+from faultbook.repositories.overlay import PYTEST_CONFIGS
+
+# These rot: they ask for plugins that are not there, or refuse a newer pytest's warnings.
+_CLEARED = ("addopts", "filterwarnings", "required_plugins")
+_IMPORT_MODE = re.compile(rb"(?m)^[^#\n]*--import-mode[\s=\"',]+(importlib|append)")
+_NOTES_FOR_A_TEST = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestHarness(Harness):
+    tests: tuple[str, ...] = ()
+    arguments: tuple[str, ...]  # all that a reader needs, to see the same with plain pytest
+
+    needs_pytest = True
+
+    def run(self, runner: Runner, tree: Tree, hash_seed: int, fixed: Outcome | None) -> Outcome:
+        if fixed and fixed.fault:
+            fixed = None  # nothing says what the checks are, but the page may as well show these
+        wanted = [seen.check for seen in fixed.observations] if fixed else self.tests
+        return tests_outcome(self.try_tests(runner, tree, wanted, hash_seed), wanted, fixed)
+
+    def run_each(self, runner: Runner, tree: Tree, hash_seed: int, fixed: Outcome) -> Outcome:
+        wanted = [seen.check for seen in fixed.observations]
+        return outcome_of_each(self.try_tests(runner, tree, wanted, hash_seed), fixed)
+
+    def try_tests(
+        self,
+        runner: Runner,
+        tree: Tree,
+        wanted: Sequence[str],
+        hash_seed: int = 0,
+        most: int = limits.CHECKS,
+    ) -> TestLog:
+        """Run these tests in one session, and in another after each that hangs or crashes."""
+        log = TestLog()
+        log.add(runner.run(self._job(tree, wanted, most), hash_seed))
+        while log.untried and len(log.collected) <= most:
+            log.add(runner.run(self._job(tree, log.untried, most), hash_seed))
+        return log
+
+    def try_to_first_failure(
+        self, runner: Runner, tree: Tree, wanted: Sequence[str], attempt: int = 0
+    ) -> TestLog:
+        """Run these tests until one fails. Each `attempt` is a run of its own in the cache."""
+        job, log = self._job(tree, wanted, limits.CHECKS, "--exitfirst"), TestLog()
+        log.add(runner.run(structs.replace(job, request=job.request | {"attempt": attempt})))
+        return log
+
+    def run_to_first_failure(self, runner: Runner, tree: Tree, fixed: Outcome) -> Outcome:
+        wanted = [seen.check for seen in fixed.observations]
+        log = self.try_to_first_failure(runner, tree, wanted)
+        tried = [seen for seen in fixed.observations if seen.check in log.endings]
+        return tests_outcome(
+            log, wanted, structs.replace(fixed, observations=tried or fixed.observations)
+        )
+
+    def _job(self, tree: Tree, wanted: Sequence[str], most: int, *flags: str) -> Job:
+        request = {
+            "tests": list(wanted),
+            "most": most,
+            "arguments": [*self.arguments, *flags],
+            "imports": self.imports_of(tree),
+        }
+        return Job(
+            driver="tests",
+            tree=tree,
+            request=request,
+            timeout=self.timeout,
+            folder=layout.TREE,
+            laps=_NOTES_FOR_A_TEST * most + 100,
+            preload=("pytest",),
+        )
+
+
+def arguments_for(fixed: Tree) -> tuple[str, ...]:
+    """Give the flags that set aside the parts of a tree's configuration that rot."""
+    files = fixed.files
+    found = (_IMPORT_MODE.search(files[name]) for name in PYTEST_CONFIGS if name in files)
+    # Of `addopts`, only this one decides whether the tests can be collected.
+    mode = [f"--import-mode={match[1].decode()}" for match in found if match][:1]
+    return (*(word for name in _CLEARED for word in ("-o", f"{name}=")), *mode)
