@@ -247,5 +247,5 @@ def test_a_json_record_keeps_its_own_fields_of_these_names(book):
 @pytest.mark.parametrize("name", ["pytest.ini", ".pytest.ini", "tox.ini"])
 def test_the_import_mode_is_kept_from_any_of_pytest_s_files(book, name):
     files = {name: "[pytest]\naddopts = --import-mode=importlib", "more/test_age.py": OF_AGE}
-    add(book, "namesakes", OF_AGE, ["test_age.py", "more/test_age.py"], files=files)
+    add(book, "namesakes", OF_AGE, ["test_age.py", "more/test_age.py"], files=files, include=[name])
     assert pattern(records(book)["namesakes"]["runs"]["broken"]) == "00"

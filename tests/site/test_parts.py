@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faultbook.building.pipeline import limits_exceeded
+from faultbook.building.stages import limits_exceeded
 from faultbook.records.catalog import Heading
 from faultbook.records.names import id_fault
 from faultbook.site import sitemaps, urls

@@ -1,1 +1,1 @@
-"""What every layer may use. The records' interpreter loads this package, so it imports nothing."""
+"""What every layer may use. The records' interpreter loads this file, so it imports nothing."""

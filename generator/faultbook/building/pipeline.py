@@ -25,10 +25,6 @@ from faultbook.site.pages.lists import Published, in_id_order, list_pages
 from faultbook.site.search.index import INDEX_URLS
 from faultbook.site.search.words import STEMMER_VERSION
 
-PAGES_BYTES = 10**9
-NETLIFY_FOLDER_ENTRIES = 54_000
-NETLIFY_BUILD_SECONDS = 15 * 60
-
 
 @dataclass(frozen=True)
 class BuildReport:
@@ -94,7 +90,7 @@ def build(session: Session, site: Site) -> BuildReport:
 
     names = {entry.heading.key for entry in published if entry.heading.kind == "case"} | {*aliases}
     size = sum(sizes.values()) + output.size_outside(site.folder, sizes)
-    notices = [*plan.notices, *limits_exceeded(size, len(names), time.monotonic() - started)]
+    notices = [*plan.notices, *stages.limits_exceeded(size, len(names), time.monotonic() - started)]
     notices += stages.notices_of(session, records)
     links = [(str(heading.id), name) for heading, built in records for name in built.case_links]
     return BuildReport(*stages.summarise(session, records), notices, names, links)
@@ -117,22 +113,3 @@ def check(
     # Submissions come last, and find their cases' runs cached.
     listings = sorted(listings, key=lambda listing: listing.heading.kind == "submission")
     return session.results(catalog, listings, extras)
-
-
-def limits_exceeded(size: int, cases: int, seconds: float) -> Iterator[str]:
-    if size > PAGES_BYTES:
-        yield (
-            f"The site is {size / 10**9:.1f} GB, and GitHub Pages accepts 1 GB. "
-            "Publish it on Netlify, an object store or a web server."
-        )
-    if cases > NETLIFY_FOLDER_ENTRIES:
-        yield (
-            f"cases/ holds {cases:,} folders, and Netlify accepts {NETLIFY_FOLDER_ENTRIES:,} files "
-            "in one folder, which may count those. If it refuses the site, publish it on an "
-            "object store or a web server."
-        )
-    if seconds > NETLIFY_BUILD_SECONDS:
-        yield (
-            f"The build took {seconds / 60:.0f} minutes, and Netlify allows 15 by default. Keep "
-            "the cache between builds, or fill it by `faultbook check --shard` on several machines."
-        )

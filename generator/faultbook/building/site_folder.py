@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from faultbook.base.errors import FaultbookError
+from faultbook.base.folders import is_within
 from faultbook.base.text import count
 from faultbook.base.writing import write_files
 from faultbook.config.options import Options
@@ -37,9 +38,9 @@ def refuse_sources(site_dir: Path, options: Options) -> None:
     sources |= {f"the repository `{name}`": each.path for name, each in options.repos.items()}
     sources |= {f"`{path}` of `paths`": path for path in options.paths}
     for name, source in sources.items():
-        if source.resolve().is_relative_to(site):
+        if is_within(source, site):
             raise _refusal(site_dir, f"holds {name}")
-    if site.is_relative_to(options.records.resolve()):
+    if is_within(site, options.records):
         raise _refusal(site_dir, "lies within the records")
     if not site.is_dir():
         return

@@ -1,7 +1,7 @@
 """The stages of a build. Each does again only what has changed since the manifest was written."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,6 +29,10 @@ from faultbook.site.sitemaps import sitemap_files
 from faultbook.site.theme import Theme
 
 _MAX_REPORTED = 20
+
+PAGES_BYTES = 10**9
+NETLIFY_FOLDER_ENTRIES = 54_000
+NETLIFY_BUILD_SECONDS = 15 * 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,3 +225,23 @@ def _refuse_to_overwrite(ours: Iterable[str], theirs: Mapping[str, str]) -> None
     for url in ours:
         if source := theirs.get(url):
             raise FaultbookError(f"{source}: Faultbook needs `{url}` for itself; move this file")
+
+
+def limits_exceeded(size: int, cases: int, seconds: float) -> Iterator[str]:
+    """Say what GitHub Pages or Netlify would not accept of this build."""
+    if size > PAGES_BYTES:
+        yield (
+            f"The site is {size / 10**9:.1f} GB, and GitHub Pages accepts 1 GB. "
+            "Publish it on Netlify, an object store or a web server."
+        )
+    if cases > NETLIFY_FOLDER_ENTRIES:
+        yield (
+            f"cases/ holds {cases:,} folders, and Netlify accepts {NETLIFY_FOLDER_ENTRIES:,} files "
+            "in one folder, which may count those. If it refuses the site, publish it on an "
+            "object store or a web server."
+        )
+    if seconds > NETLIFY_BUILD_SECONDS:
+        yield (
+            f"The build took {seconds / 60:.0f} minutes, and Netlify allows 15 by default. Keep "
+            "the cache between builds, or fill it by `faultbook check --shard` on several machines."
+        )

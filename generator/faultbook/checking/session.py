@@ -58,10 +58,6 @@ class Session:
         if self.runner.cache:
             self.runner.cache.consolidate()
 
-    def finish(self) -> None:
-        if self.runner.cache:
-            self.runner.cache.trim()
-
     def casebook_sources(self) -> list[Source]:
         records = self.options.records
         return self._discover([str(records)]) if records.exists() else []
@@ -214,7 +210,8 @@ def session(options: Options, progress: Progress) -> Iterator[Session]:
         contextlib.closing(Session(options, progress)) as opened,
     ):
         yield opened
-        opened.finish()
+        if opened.runner.cache:
+            opened.runner.cache.trim()
 
 
 def _rivals(catalog: Catalog, listing: Listing) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from faultbook.features.capture.candidates import Candidate, candidate_at, candi
 from faultbook.features.capture.flow import capture as capture_fixes
 from faultbook.features.capture.left_out import LeftOut, left_out_fields, left_out_text
 from faultbook.features.regressions.current import with_current
-from faultbook.reports.json import json_document, record_fields
+from faultbook.reports.json import json_report
 from faultbook.reports.tally import Tally
 from faultbook.reports.text import text_report
 from faultbook.repositories.checkout import Checkout
@@ -69,9 +69,8 @@ def capture(
                     yield each
 
         if report_format == "json":
-            records = map(record_fields, tally.counting(results()))
             more = lambda: {"left_out": left_out_fields(left_out)}  # noqa: E731
-            shared.emit(json_document(records, tally, grades=False, more=more))
+            shared.emit(json_report(results(), tally, more=more))
         else:
             shared.emit(text_report(results(), tally, "case"))
             shared.emit(left_out_text(left_out, is_range=is_range))

@@ -22,7 +22,7 @@ from faultbook.features.review.comparing import changes_since
 from faultbook.features.review.past import Past
 from faultbook.integrations.config_file import read_config, written_options
 from faultbook.reports.github import github_report
-from faultbook.reports.json import json_document, record_fields
+from faultbook.reports.json import json_report
 from faultbook.reports.junit import junit_report
 from faultbook.reports.tally import Tally
 from faultbook.reports.text import text_report
@@ -80,9 +80,8 @@ def check(
         elif report_format == "junit":
             shared.emit(junit_report(results, tally))
         elif report_format == "json":
-            records = map(record_fields, tally.counting(results))
             more = changes_fields(changes) if changes else {}
-            shared.emit(json_document(records, tally, grades=False, more=lambda: more))
+            shared.emit(json_report(results, tally, more=lambda: more))
         else:
             shared.emit(text_report(results, tally))
         if changes and report_format != "json":

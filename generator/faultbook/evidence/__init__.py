@@ -1,1 +1,1 @@
-"""Record + runs -> status, diffs, and differences between values. Everything here is pure."""
+"""Runs -> status, differences between values, and diffs. Everything here is pure."""

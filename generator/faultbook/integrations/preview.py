@@ -1,7 +1,4 @@
-"""Serve a preview for a site generator that has no place for us in its own server.
-
-MkDocs' server is used as a library: it holds requests during a rebuild, and reloads the browser.
-"""
+"""The preview: MkDocs' server, and what it watches."""
 
 import contextlib
 import logging
@@ -30,7 +27,11 @@ _SHARE_OF_A_CORE = 0.1  # a large checkout is looked at less often
 def make_server(
     build: Callable[[], None], site_dir: Path, *, address: str, path: str, quiet: bool
 ) -> LiveReloadServer:
-    """Make a server of `site_dir`, at `address` (HOST:PORT) and below `path`."""
+    """Make a server of `site_dir`, at `address` (HOST:PORT) and below `path`.
+
+    It is for a site generator that has no place for us in its own. MkDocs' holds requests during a
+    rebuild, and reloads the browser.
+    """
 
     def build_or_fail() -> None:
         try:
@@ -100,7 +101,11 @@ def _pause_during_builds(emitter: Any, building: threading.Lock) -> None:
 
 
 def follow_checkouts(server: LiveReloadServer, options: Options, building: threading.Lock) -> None:
-    """Rebuild when a tracked file changes, or another commit is checked out."""
+    """Rebuild when a tracked file changes, or another commit is checked out.
+
+    A checkout's folder cannot simply be watched: it holds the cache, the site and environments. So
+    git is asked for the tracked files, and a file that the server does watch tells of a change.
+    """
     repositories = [repository for repository in options.repos.values() if repository.watch]
     if not repositories:
         return

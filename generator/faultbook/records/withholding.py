@@ -1,4 +1,4 @@
-"""Make the form of a record that may be published: with no secret file, and no credential."""
+"""Make the form of a record that may be published: with no secret, and no local detail."""
 
 import json
 import re

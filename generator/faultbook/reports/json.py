@@ -9,18 +9,18 @@ from faultbook.evidence.model import STATUSES, Outcome, Result, Strength
 from faultbook.reports.tally import Tally, is_judged_inside
 
 FORMAT = 1
+More = Callable[[], dict[str, Any]]  # gives further keys, once the records have been written
 
 
-def json_report(results: Iterable[Result], tally: Tally, *, grades: bool = False) -> Iterator[str]:
-    return json_document(map(record_fields, tally.counting(results)), tally, grades=grades)
+def json_report(
+    results: Iterable[Result], tally: Tally, *, grades: bool = False, more: More = dict
+) -> Iterator[str]:
+    records = map(record_fields, tally.counting(results))
+    return json_document(records, tally, grades=grades, more=more)
 
 
 def json_document(
-    records: Iterable[dict[str, Any]],
-    tally: Tally,
-    *,
-    grades: bool,
-    more: Callable[[], dict[str, Any]] = dict,
+    records: Iterable[dict[str, Any]], tally: Tally, *, grades: bool, more: More
 ) -> Iterator[str]:
     """Write the records as they come, and then the summary and any `more` that they led to."""
     yield f'{{"format": {FORMAT},\n "records": ['

@@ -1,1 +1,1 @@
-"""Git: commits and patches to trees, and a range of commits to candidate fixes."""
+"""Git: commits and patches -> trees. It only ever reads a checkout."""

@@ -1,8 +1,11 @@
 """Trees whose files are known by git's ids, so that they can be compared and joined unread."""
 
 import hashlib
+import os
+import stat
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from faultbook.base.trees import Tree
@@ -155,3 +158,24 @@ def folders_of(path: str) -> Iterator[str]:
 def with_files(tree: GitTree, files: Mapping[str, bytes]) -> GitTree:
     entries = {path: entry_of(content, FILE, "sha1") for path, content in files.items()}
     return tree_of(overlaid(tree.entries, entries)) if files else tree
+
+
+def write_entry(file: Path, entry: Entry) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if entry.mode == LINK:
+        file.symlink_to(path_text(entry.read()))
+    else:
+        file.write_bytes(entry.read())
+        file.chmod(int(entry.mode[-3:], 8))
+
+
+def read_entry(root: Path, path: str, algorithm: str) -> Entry | None:
+    file = root / path
+    if Path(os.path.realpath(file.parent)) != file.parent:
+        return None  # a folder has given way to a link, and what lies there is not the tree's
+    if file.is_symlink():
+        return entry_of(os.fsencode(os.readlink(file)), LINK, algorithm)
+    if not file.is_file():
+        return None
+    mode = EXECUTABLE if file.stat().st_mode & stat.S_IXUSR else FILE
+    return entry_of(file.read_bytes(), mode, algorithm)

@@ -1,20 +1,18 @@
 """Listing the files of a commit, and the tracked files as they are on disk."""
 
 import os
-import stat
 from collections.abc import Callable
 from pathlib import Path
 
 from faultbook.records.decoding import original_bytes
 from faultbook.repositories.entries import (
-    EXECUTABLE,
-    FILE,
     LINK,
     SUBMODULE,
     Entry,
     entry_of,
     is_plain_path,
     path_text,
+    read_entry,
     require_within_limits,
 )
 from faultbook.repositories.git import Git
@@ -91,17 +89,12 @@ class Lister:
         trusts_modes = self.git.answer("config", "--type=bool", "core.fileMode") != "false"
         entries = {}
         for path, known in indexed.items():
-            file = self.git.folder / path
-            if file.parent.resolve() != file.parent:
-                continue  # a folder has given way to a link, and what lies there is not tracked
-            if file.is_symlink():
-                entries[path] = entry_of(os.fsencode(os.readlink(file)), LINK, self.algorithm)
-            elif file.is_file():
-                mode = EXECUTABLE if file.stat().st_mode & stat.S_IXUSR else FILE
-                entry = entry_of(
-                    file.read_bytes(), mode if trusts_modes else known.mode, self.algorithm
-                )
-                entries[path] = entry if entry.id == known.id else self._stored(path, entry, known)
+            entry = read_entry(self.git.folder, path, self.algorithm)
+            if entry and entry.mode != LINK:
+                entry = entry if trusts_modes else entry._replace(mode=known.mode)
+                entry = entry if entry.id == known.id else self._stored(path, entry, known)
+            if entry:
+                entries[path] = entry
         return entries
 
     def _stored(self, path: str, entry: Entry, indexed: Entry) -> Entry:

@@ -13,16 +13,18 @@ from pathlib import Path
 
 from faultbook.records.decoding import original_bytes
 from faultbook.records.patch_text import joined, parts_of
-from faultbook.repositories.entries import LINK, Entries, Entry, is_plain_path, overlaid
-from faultbook.repositories.git import Git
-from faultbook.repositories.model import PatchError, RepositoryError
-from faultbook.repositories.patches import (
-    limit_memory,
+from faultbook.repositories.entries import (
+    LINK,
+    Entries,
+    Entry,
+    is_plain_path,
+    overlaid,
     read_entry,
-    scratch_folder,
-    scratch_git,
     write_entry,
 )
+from faultbook.repositories.git import Git
+from faultbook.repositories.model import PatchError, RepositoryError
+from faultbook.repositories.patches import limit_memory, scratch_folder, scratch_git
 
 _NAMING_LINE = re.compile(r"(?m)^[ \tX]*(?:---|\+\+\+|\*\*\*|diff|Index:) .*")
 _MAKES_A_LINK = re.compile(r"(?m)^[ \tX]*(old|new|deleted|index) .*\b12[0-7]{4}\b")

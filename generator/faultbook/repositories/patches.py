@@ -5,9 +5,7 @@ at `prefix`.
 """
 
 import contextlib
-import os
 import re
-import stat
 import subprocess
 import sys
 import tempfile
@@ -18,20 +16,18 @@ from faultbook.base.text import clip
 from faultbook.records.decoding import original_bytes
 from faultbook.records.patch_text import Part, in_plain_form, parts_of, quoted
 from faultbook.repositories.entries import (
-    EXECUTABLE,
-    FILE,
-    LINK,
     MAX_BYTES,
     Entries,
     Entry,
     GitTree,
     changed_paths,
-    entry_of,
     folders_of,
     is_plain_path,
     leads_out,
     link_targets,
     path_text,
+    read_entry,
+    write_entry,
 )
 from faultbook.repositories.git import complaint, start_git
 from faultbook.repositories.model import PatchError, RepositoryError
@@ -122,27 +118,6 @@ def _refuse_clashes(touched: set[str], entries: Entries) -> None:
         folders = added & {folder for path in others for folder in folders_of(path)}
         if folders:
             raise PatchError(f"the patch names `{min(folders)}`, which is a folder")
-
-
-def write_entry(file: Path, entry: Entry) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    if entry.mode == LINK:
-        file.symlink_to(path_text(entry.read()))
-    else:
-        file.write_bytes(entry.read())
-        file.chmod(int(entry.mode[-3:], 8))
-
-
-def read_entry(root: Path, path: str, algorithm: str) -> Entry | None:
-    file = root / path
-    if Path(os.path.realpath(file.parent)) != file.parent:
-        return None  # the patch removed it, and put a link in its folder's place
-    if file.is_symlink():
-        return entry_of(os.fsencode(os.readlink(file)), LINK, algorithm)
-    if not file.is_file():
-        return None
-    mode = EXECUTABLE if file.stat().st_mode & stat.S_IXUSR else FILE
-    return entry_of(file.read_bytes(), mode, algorithm)
 
 
 def _quoted(path: str) -> bytes:

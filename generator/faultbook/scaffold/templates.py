@@ -1,4 +1,4 @@
-"""Read the templates of the files that `init` and `new` write."""
+"""Read the templates that `init` and `new` write, and fit the deployment files to a repository."""
 
 import json
 import os

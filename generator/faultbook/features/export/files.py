@@ -28,7 +28,7 @@ def export_cases(
     """
     catalog, cases = session.select((), cases_only=True)
     if private := catalog.private_names():
-        for path in purge_exports(folder, private):
+        for path in _purge(folder, private):
             session.progress.notice(f"{path}: took out the cases that are no longer public")
     # A case that cannot be read might be a public one, so it is reported too.
     listings = [case for case in cases if case.heading.public or not case.heading.digest]
@@ -66,7 +66,7 @@ def _export_record(bench: Workbench, assignment: Assignment) -> tuple[Result, st
     return result, line if len(line) < limits.RECORD_SIZE else dump_json(public.raw).decode()
 
 
-def purge_exports(folder: Path, private: Container[str]) -> Iterator[Path]:
+def _purge(folder: Path, private: Container[str]) -> Iterator[Path]:
     """Remove the exported lines of the cases with these ids, and yield each file that had any."""
     for path in sorted(filter(Path.is_file, folder.glob("*.jsonl"))):
         with writing([path]) as drafts, path.open("rb") as lines:

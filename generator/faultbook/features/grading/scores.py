@@ -1,4 +1,4 @@
-"""Sum up grades as scores: pass@k, and how often an answer is a mistake that the case knows."""
+"""Scores, and their table: pass@k, and how often an answer is a mistake that the case knows."""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Describe one edition of a case, to be compared with another."""
+"""Describe an edition of a case, and compare it with another."""
 
 import contextlib
 import functools

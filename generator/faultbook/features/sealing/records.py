@@ -27,9 +27,9 @@ def seal_record(bench: Workbench, assignment: Assignment) -> tuple[Result, str |
     if loaded is None or text is None or evidence.status not in (*SOUND, "drifted"):
         return examined.result, None
     if isinstance(record := loaded.record, Case):
-        raw = sealed_case(record, loaded.raw, evidence)
+        raw = _sealed_case(record, loaded.raw, evidence)
     else:
-        raw = sealed_submission(record, loaded.raw, evidence)
+        raw = _sealed_submission(record, loaded.raw, evidence)
     if json.dumps(raw) == json.dumps(loaded.raw):
         return examined.result, None
     text = _formatted_like(text, raw)
@@ -52,7 +52,7 @@ def _formatted_like(text: str, raw: object) -> str:
     return dump_json(raw, indent).decode().replace("\n", "\n" + margin)
 
 
-def sealed_submission(
+def _sealed_submission(
     record: Submission, raw: dict[str, Any], evidence: Evidence
 ) -> dict[str, Any]:
     raw = dict(raw)
@@ -62,7 +62,7 @@ def sealed_submission(
     return raw
 
 
-def sealed_case(case: Case, raw: dict[str, Any], evidence: Evidence) -> dict[str, Any]:
+def _sealed_case(case: Case, raw: dict[str, Any], evidence: Evidence) -> dict[str, Any]:
     raw = copy.deepcopy(raw)
     for name, source in case.sources.items():
         raw["implementations"][name]["sha256"] = text_hash(source)

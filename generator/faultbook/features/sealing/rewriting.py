@@ -1,4 +1,4 @@
-"""Replace some of the records in a file, and leave the others as they are."""
+"""Put the sealed records in their files, and leave the others there as they are."""
 
 import gzip
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Checking a module by calls, one run for each check."""
+"""Making a module's calls, one run for each check."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

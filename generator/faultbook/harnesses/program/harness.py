@@ -1,4 +1,4 @@
-"""Checking a whole program, which prints its own observations."""
+"""Running a whole program, and tracing the calls that its checks make."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Checking a tree by pytest, where each test is a check."""
+"""Running pytest: as many sessions as it takes to try each test."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Remember the site's own pages for search and `case:` links, since `--dirty` skips most."""
+"""The site's own pages: their text for search, and their links to cases."""
 
 import contextlib
 import os
@@ -23,6 +23,8 @@ class Note(msgspec.Struct):
 
 
 class Manual:
+    """Remembers them between builds, since `--dirty` skips most."""
+
     def __init__(self, store: Path) -> None:
         self._store = store
         self._notes: dict[str, Note] = {}

@@ -1,7 +1,11 @@
-"""The one format of the index's files: a line of JSON and an array of integers, deflated.
+"""The format of the index's files: a line of JSON and an array of integers, deflated.
 
 They are compressed here because web hosts leave a file of unknown type as it is.
 assets/index-files.js unpacks them.
+
+Most are shards of postings, to which terms are dealt by their hash. A posting is a document's
+number times `LEVELS`, plus a level that says how much the term weighs there. A shard stores each
+number as its distance from the one before.
 """
 
 import operator
