@@ -20,9 +20,8 @@ theme:
 nav:
   - Home: index.md
   - Cases: cases/index.md
-  - Guides: [tutorial.md, repositories.md, regressions.md, writing.md, pytest.md, playground.md, grading.md, publishing.md]
-  - Reference: [commands.md, api.md, formats.md, search.md, configuration.md, generators.md]
-  - Background: [accidents.md, security.md, performance.md, architecture.md]
+  - Guides: [tutorial.md, repositories.md, writing.md, grading.md, site.md, publishing.md]
+  - Reference: [commands.md, configuration.md, formats.md, accidents.md, security.md]
 
 plugins:
   - faultbook:

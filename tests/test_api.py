@@ -104,5 +104,6 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch):
     for folder in ("money", "text"):
         shutil.copytree(ROOT / "records" / folder, tmp_path / "records" / folder)
     monkeypatch.chdir(tmp_path)
-    [example] = [body for kind, _, body in fences(ROOT / "docs" / "api.md") if kind == "python"]
+    page = ROOT / "docs" / "commands.md"
+    [example] = [body for kind, _, body in fences(page) if kind == "python"]
     exec(example, {})
