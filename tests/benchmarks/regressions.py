@@ -1,8 +1,6 @@
 """What a push costs a casebook whose cases come from a small library's history.
 
 python -m tests.benchmarks.regressions [CASES]
-
-The package imports all its modules, so an edit to any of them runs every case.
 """
 
 import json
@@ -39,7 +37,7 @@ def run(root, cases):
     repo, book = Repo(root / "library"), Casebook(root / "book")
     book.configure(repos={"library": {"path": str(repo.root)}}, jobs=None)
     imports = "".join(f"from library.part_{part} import *\n" for part in range(MODULES))
-    files = {"library/__init__.py": imports, "docs/guide.md": "# Guide\n"}
+    files = {"library/__init__.py": imports}
     for part in range(MODULES):
         files |= _part(part, set(range(cases)))
     broken = repo.commit("Start", files)
@@ -59,7 +57,6 @@ def run(root, cases):
         return f"{cost.wall:.1f} s, {cost.cpu:.1f} s of CPU; {counts})"
 
     yield "first check", after({}, "check")
-    yield "check after an edit to the manual", after({"docs/guide.md": "# Manual\n"}, "check")
     for command in ("check", "build"):
         edit = {"library/__init__.py": f"{imports}LAST = {command!r}\n"}
         yield f"{command} after a one-line edit", after(edit, command)
