@@ -1,5 +1,6 @@
 """The rules that give a record its status."""
 
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -16,6 +17,8 @@ from faultbook.records.problems import Problem
 
 Repeats = Mapping[str, Sequence[Outcome]]  # for each implementation, one outcome for each repeat
 
+STORED_FIELDS = ("check", "actual", "expected", "passed")  # of an observation
+_stored_parts = operator.attrgetter(*STORED_FIELDS)
 _MAX_PROBLEMS = 20
 
 
@@ -86,7 +89,7 @@ def _varied(first: Outcome, other: Outcome, number: int) -> Iterator[str]:
         yield f"run 1 made {made}, and run {number} made {len(other.observations)}"
     else:
         for index, (a, b) in enumerate(zip(first.observations, other.observations, strict=True)):
-            for field in ("check", "actual", "expected", "passed"):
+            for field in STORED_FIELDS:
                 left, right = getattr(a, field), getattr(b, field)
                 if not values.equal(values.comparable(left), values.comparable(right)):
                     seen = f"{_brief(left)} in run 1, and {_brief(right)} in run {number}"
@@ -122,7 +125,9 @@ def stored_drift(stored: StoredRun, outcome: Outcome, *, is_encoded: bool = True
         yield f"{count(len(saved), 'check')} stored, but {len(outcome.observations)} seen"
         return
     for index, (old, new) in enumerate(zip(saved or (), outcome.observations, strict=False)):
-        for field in ("check", "actual", "expected", "passed"):
+        if values.identical(_stored_parts(old), _stored_parts(new)):  # as nearly all are
+            continue
+        for field in STORED_FIELDS:
             before, now = getattr(old, field), getattr(new, field)
             if before is UNSET or values.identical(*map(values.comparable, (before, now))):
                 continue

@@ -11,7 +11,7 @@ from faultbook.base.redaction import REDACTED
 from faultbook.checking.examining import Assignment, Extras, examine
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import SOUND, Evidence, Outcome, Result
-from faultbook.evidence.verdicts import saved_positions
+from faultbook.evidence.verdicts import STORED_FIELDS, saved_positions
 from faultbook.harnesses.program.output import printed_report
 from faultbook.records import limits
 from faultbook.records.hashes import record_hash, text_hash
@@ -92,8 +92,7 @@ def _sealed_case(case: Case, raw: dict[str, Any], evidence: Evidence) -> dict[st
 def _stored_form(case: Case, outcome: Outcome) -> Any:
     if case.is_program:
         return printed_report(outcome.stdout)["observations"]
-    fields = ("check", "actual", "expected", "passed")
-    return [{field: getattr(seen, field) for field in fields} for seen in outcome.observations]
+    return [{name: getattr(seen, name) for name in STORED_FIELDS} for seen in outcome.observations]
 
 
 def _saved_checks(
