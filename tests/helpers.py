@@ -15,6 +15,7 @@ GENERATORS = ("mkdocs", "zensical")
 _SANDBOX = {} if sys.platform == "linux" else {"sandbox": "off"}  # or `grade` would refuse
 
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample records are absent")
+under_both_generators = pytest.mark.parametrize("generator", GENERATORS)
 
 BROKEN = "def solve(age):\n    return age > 18\n"
 ATTEMPT = "def solve(age):\n    return age >= 17\n"

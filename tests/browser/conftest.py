@@ -1,14 +1,13 @@
 import contextlib
 import functools
 import os
-from inspect import signature
 from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
 
 from tests.browser.serving import chromium, find_chromium, serving
-from tests.helpers import GENERATORS, ROOT
+from tests.helpers import ROOT
 from tests.showcase import build_showcase
 
 
@@ -34,12 +33,10 @@ def axe():
     return path.read_text(encoding="utf-8")
 
 
-def pytest_generate_tests(metafunc):
-    """Run each test of the showcase under both generators, but once if it has its own site."""
-    if "generator" in metafunc.fixturenames:
-        has_own_site = {"book", "archive"} & {*metafunc.fixturenames}
-        is_once = has_own_site and "generator" not in signature(metafunc.function).parameters
-        metafunc.parametrize("generator", GENERATORS[:1] if is_once else GENERATORS)
+@pytest.fixture
+def generator():
+    """Only the smoke set, marked `under_both_generators`, also runs under Zensical."""
+    return "mkdocs"
 
 
 @pytest.fixture(scope="session")

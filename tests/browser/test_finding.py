@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.serving import serving
-from tests.helpers import Casebook, json_case
+from tests.helpers import Casebook, json_case, under_both_generators
 
 expect.set_options(timeout=20_000)
 
@@ -25,6 +25,7 @@ def said(page, where="[data-fb-search]"):
     return page.locator(f"{where} [role=status]")
 
 
+@under_both_generators
 def test_a_word_of_a_contract_leads_to_the_case_and_its_table(visit):
     page = visit()
     search(page, "loop").get_by_role("link", name="DIR-5").click()
@@ -35,6 +36,7 @@ def test_a_word_of_a_contract_leads_to_the_case_and_its_table(visit):
     expect(page.locator("#check-2 .fb-actual")).to_contain_text("False")
 
 
+@under_both_generators
 def test_the_manual_and_submissions_are_found_too(visit, site):
     page = visit("cases/age-1/")
     expect(search(page, "first try").first).to_contain_text("try-1")
@@ -75,6 +77,7 @@ def test_a_family_is_shown_once_with_its_variants(visit):
     expect(family.locator(".fb-variants")).to_have_text("Variants: AGE-10")
 
 
+@under_both_generators
 def test_search_works_by_keyboard_alone(visit, site):
     page = visit()
     page.keyboard.press("/")
@@ -85,6 +88,7 @@ def test_search_works_by_keyboard_alone(visit, site):
     expect(page).to_have_url(f"{site}cases/dir-5/")
 
 
+@under_both_generators
 def test_search_opens_on_a_phone(visit):
     page = visit(width=360)
     page.locator(".md-header__button[for=__search]").click()
@@ -93,6 +97,7 @@ def test_search_opens_on_a_phone(visit):
     expect(page.locator("[data-fb-search] li")).to_be_in_viewport()
 
 
+@under_both_generators
 def test_the_list_filters_counts_and_keeps_its_state_in_the_url(visit):
     page = visit()
     page.locator(".md-tabs").get_by_role("link", name="Cases").click()  # instantly
@@ -196,6 +201,7 @@ def test_wrong_letter_case_is_put_right_for_lists(visit, archive, url):
     expect(page.get_by_label("Search the cases")).to_be_visible()
 
 
+@under_both_generators
 def test_the_404_page_offers_the_case_that_was_nearly_named(visit, site):
     page = visit()
     for url, offered in {

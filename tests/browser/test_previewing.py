@@ -9,7 +9,7 @@ import sys
 from playwright.sync_api import expect
 
 from tests.browser.serving import free_port
-from tests.helpers import json_case
+from tests.helpers import json_case, under_both_generators
 
 expect.set_options(timeout=20_000)
 
@@ -34,6 +34,7 @@ def previewing(book, generator):
             server.terminate()
 
 
+@under_both_generators
 def test_the_preview_says_why_a_case_has_no_page_and_comes_back_by_itself(browser, book, generator):
     book.configure({"site_url": "https://team.example/book"})
     case_file = book.add_folder("AGE-2") / "case.yml"

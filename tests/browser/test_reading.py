@@ -7,7 +7,7 @@ from unittest.mock import ANY
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import BROKEN, SAMPLES, needs_samples, program
+from tests.helpers import BROKEN, SAMPLES, needs_samples, program, under_both_generators
 from tests.showcase import NUMBERS
 
 expect.set_options(timeout=20_000)
@@ -38,6 +38,7 @@ def test_an_alias_or_the_wrong_letter_case_lands_on_the_case_with_its_anchor(vis
     expect(page.locator("#check-2")).to_be_in_viewport()
 
 
+@under_both_generators
 def test_the_manual_links_to_a_case(visit):
     page = visit("guide/")
     page.get_by_role("link", name="AGE-1").click()
@@ -119,6 +120,7 @@ def test_a_checks_link_is_large_enough_for_a_finger(visit):
     assert min(box["width"], box["height"]) >= 24
 
 
+@under_both_generators
 def test_an_anchor_lands_below_the_header_and_its_sticky_tabs(visit):
     page = visit("cases/age-1/#repair")
     expect(page.locator(".md-header .md-tabs")).to_be_visible()
@@ -174,6 +176,7 @@ def test_the_site_can_be_read_without_javascript(visit):
 
 
 @pytest.mark.parametrize("url", ["cases/age-1/", "cases/", "categories/"])
+@under_both_generators
 def test_the_skip_link_leads_to_the_content(visit, url):
     page = visit(url)
     page.keyboard.press("Tab")
@@ -230,6 +233,7 @@ def test_no_page_scrolls_sideways_on_a_phone(visit, site):
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+@under_both_generators
 def test_axe_finds_nothing_serious(visit, site, generator, axe, scheme, width):
     page = visit(color_scheme=scheme, width=width)
     # Our markup is the same under both, so one page of each kind shows the second's colours.

@@ -1,4 +1,4 @@
-"""What only Zensical's integration does. The browser's tests and the real sites' run under both."""
+"""What only Zensical's integration does. The real sites and a browser smoke set run under both."""
 
 import pytest
 
