@@ -1,6 +1,7 @@
 """What a query finds, and in which order, asked of the site's own script in a real browser."""
 
 import json
+import math
 import random
 import shutil
 from pathlib import Path
@@ -49,6 +50,10 @@ class Searcher:
 
     def __call__(self, query):
         return [hit["id"] or hit["title"] for hit in self.answer(query)["hits"]]
+
+    def place(self, case, query):
+        found = self(query)
+        return found.index(case) + 1 if case in found else math.inf
 
 
 def searcher(browser, book):
@@ -100,10 +105,12 @@ def find(browser, tmp_path_factory):
     yield from searcher(browser, book)
 
 
-def test_a_symptom_in_plain_words_leads_to_its_case(casebook):
-    places = {phrase: [*casebook(phrase), case].index(case) + 1 for case, phrase in SYMPTOMS}
+@pytest.mark.parametrize("group", sorted({group for group, _, _ in SYMPTOMS}))
+def test_a_symptom_in_plain_words_leads_to_its_case(casebook, group):
+    """Each set is judged alone, so that the tuning one cannot make up for the held-out one."""
+    places = {words: casebook.place(case, words) for of, case, words in SYMPTOMS if of == group}
     missed = {phrase: place for phrase, place in places.items() if place > 1}
-    print(f"{len(places) - len(missed)} of {len(places)} come first", missed)
+    print(f"{group}: {len(places) - len(missed)} of {len(places)} come first", missed)
     assert len(missed) <= 0.2 * len(places)
     assert sum(place > 3 for place in missed.values()) <= 0.08 * len(places)
 
