@@ -9,6 +9,13 @@ from tests.repositories.making import Repo
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# These start first, or one worker would still be busy long after the others.
+SLOWEST = ("test_docs.py", "test_incremental.py", "test_netlify.py", "test_plugin.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
+
 
 @pytest.fixture
 def book(tmp_path):
