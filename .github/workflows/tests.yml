@@ -23,7 +23,7 @@ jobs:
           cache: pip
       - name: Let each run have its own loopback and /dev/shm
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: bash .ci/run
+      - run: ALL_TESTS=1 bash .ci/run
 
   elsewhere:
     runs-on: ${{ matrix.os }}

@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from tests.deployment.environments import Environment, build_distribution
+from tests.deployment.environments import Environment, build_distribution, slow_install
 from tests.helpers import ROOT, faultbook
 from tests.repositories.making import Repo
 
@@ -36,6 +36,7 @@ def test_headers_fit_the_files_of_a_real_site(casebook):
     assert headers("/cases/example-1/badge.svg")["Cache-Control"] == "public, max-age=300"
 
 
+@slow_install
 @pytest.mark.skipif(os.name == "nt", reason="Netlify runs the build command in bash")
 def test_netlify_keeps_runs_between_builds_and_fails_on_a_false_record(tmp_path, tool):
     netlify = tool("netlify-build", "`npm install --global @netlify/build`")
