@@ -82,7 +82,9 @@ def test_no_process_outside_the_run_can_be_signalled(start, plain, bystander, ke
     pid = bystander.pid
     probes = [
         f"os.killpg({pid}, 18)",  # SIGCONT, which harms nothing
-        f"import signal; signal.pidfd_send_signal(os.pidfd_open({pid}), 18)",
+        # pidfd_send_signal of pidfd_open, which conda's Python lacks. A failure, -1, raises.
+        "import ctypes; call = ctypes.CDLL(None).syscall; "
+        f"os.fstat(call(424, call(434, {pid}, 0), 18, None, 0))",
         f"import fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, {pid})",
         f"import resource; resource.prlimit({pid}, resource.RLIMIT_CORE, (0, 0))",
         f"os.kill({pid}, 15)",
