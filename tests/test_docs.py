@@ -109,6 +109,13 @@ def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
 
 
+def not_in_the_manual(folder, names):
+    """Leave out the cases that no page names. test_check.py runs them all."""
+    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
+    ids = (re.match(r"[A-Z]+-\d+", name) for name in names)
+    return [found.string for found in ids if found and found[0] not in manual]
+
+
 def test_the_tutorial_leads_from_a_fix_to_a_verified_page(tmp_path):
     reader = Reader(tmp_path)
     reader.follow(TUTORIAL)
@@ -127,8 +134,8 @@ def test_the_tutorial_leads_from_a_fix_to_a_verified_page(tmp_path):
 )
 def test_the_commands_of_a_page_work_in_our_own_casebook(page, tmp_path, cache):
     shutil.copytree(cache, tmp_path / ".cache")
-    for folder in ("docs", "records"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copytree(DOCS, tmp_path / "docs")
+    shutil.copytree(ROOT / "records", tmp_path / "records", ignore=not_in_the_manual)
     shutil.copy(ROOT / "mkdocs.yml", tmp_path)
     reader = Reader(tmp_path)
     reader.follow(page)
