@@ -6,7 +6,8 @@ import textwrap
 import pytest
 
 from faultbook.base.values import comparable
-from tests.commands.invoking import actuals, invoke, pattern, records
+from tests.commands.invoking import actuals, invoke, pattern, records, statuses
+from tests.execution.support import needs_listener
 from tests.helpers import BROKEN, CHECKS, FIXED, STORY, Casebook, json_case
 
 OF_AGE = "def test_of_age():\n    assert solve(18) is True\n"
@@ -249,3 +250,16 @@ def test_the_import_mode_is_kept_from_any_of_pytest_s_files(book, name):
     files = {name: "[pytest]\naddopts = --import-mode=importlib", "more/test_age.py": OF_AGE}
     add(book, "namesakes", OF_AGE, ["test_age.py", "more/test_age.py"], files=files, include=[name])
     assert pattern(records(book)["namesakes"]["runs"]["broken"]) == "00"
+
+
+@needs_listener
+def test_a_simulated_limit_is_a_bug_and_the_sandbox_s_own_is_not(book):
+    test = """import os
+from solution import solve
+def test_it():
+    if not solve(18):
+        {}
+"""
+    add(book, "simulated", test.format("raise OSError(24, os.strerror(24))"))
+    add(book, "real", test.format("[os.pipe() for _ in range(999)]"))
+    assert statuses(book) == {"simulated": "verified", "real": "error"}

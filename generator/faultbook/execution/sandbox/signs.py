@@ -66,7 +66,7 @@ _SANDBOX_SIGNS = (
     ),
 )
 # The end of a traceback: the source in its last frame, and the exception.
-_LAST_FRAME = re.compile(r", line \d+, in .*+\n((?: {4}.*+\n)++)([\w.]++: .*)")
+_LAST_FRAME = re.compile(r"(?m)^  File .*+\n((?: {4}.*+\n)++)([\w.]++: .*)")
 
 
 def find_accidents(
