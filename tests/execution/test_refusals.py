@@ -275,7 +275,8 @@ def test_a_refusal_that_a_library_gets_over_on_import_hides_no_bug(start, tmp_pa
         "os.kill(os.getpid(), 9)",
         "import signal; signal.raise_signal(15)",
         "os.system('kill -9 $PPID')",
-        "return 'File too large'",
+        "return 'File too large', 'Too many open files', 'not allowed to raise maximum limit'",
+        "return os.popen('echo Interrupted system call').read(), \"can't start new thread\"",
         "from unittest.mock import Mock; Mock(side_effect=OSError(4, os.strerror(4)))()",
         "import resource; resource.setrlimit(7, (9, 9)); [open(os.devnull) for _ in range(9)]",
         "import resource; resource.setrlimit(1, (999, 999)); open('a', 'w').truncate(9999)",
@@ -291,7 +292,12 @@ def test_a_failure_that_only_looks_like_an_accident_is_a_bug(forked, body):
         ("[os.pipe() for _ in range(999)]", "open files"),
         ("import resource as r; r.setrlimit(7, r.getrlimit(7)); FILES", "files"),
         ("try: FILES\nexcept OSError as error: raise RuntimeError(error)", "open files"),
-        ("open('big', 'w').truncate(2**27)", "a file of over"),
+        ("try: FILES\nexcept OSError as error: raise OSError(*error.args) from None", "files"),
+        ("return os.popen('python -c \"import os; FILES\" 2>&1').read()", "open files"),
+        ("try: open('a', 'w').truncate(2**27)\nexcept OSError as e: return e.strerror", "a file"),
+        ("f = open('big', 'wb', 0); f.seek(2**26); f.write(b'a')", "a file of over"),
+        ("f = open('big', 'wb'); [f.write(bytes(2**20)) for _ in range(66)]", "a file of over"),
+        ("import resource; resource.setrlimit(7, (9, 99999))", "raise a resource limit"),
     ],
 )
 def test_no_word_in_the_code_excuses_a_limit(forked, body, message):
@@ -317,6 +323,16 @@ def test_a_signal_from_outside_is_an_accident_whatever_the_code_says(forked, mon
     body = "subprocess.Popen(['sleep', '9']).kill(); os.mkdir('ready'); os.listdir(); os.listdir()"
     evidence = judge(forked, broken=solution(body), fixed=RIGHT, files={"a.py": b"skill = 1"})
     assert_error(evidence, "sent signal 9")
+
+
+def test_a_call_that_a_signal_took_back_is_seen_by_the_gap_that_it_leaves():
+    from faultbook.execution.sandbox.witness import Witness  # it imports only on Linux
+
+    witness, seen = Witness(1024, 0, list), []
+    for request in (7, 8, 10):
+        witness.see("openat", request, [0] * 6)
+        seen.append({*witness.neared})
+    assert seen == [set(), set(), {"Interrupted system call"}]
 
 
 def test_an_editable_install_is_named_only_if_it_is_missed(start, make_venv, tmp_path):

@@ -121,3 +121,12 @@ def test_a_list_is_cut_at_its_rows_whatever_they_hold(answers):
     assert [(line, json.loads(text[start:end])) for line, start, end in split_values(text)] == [
         (2 + 3 * index, row) for index, row in enumerate(rows)
     ]
+
+
+@pytest.mark.parametrize(
+    "layout", ["[{}, {}, {}]", "[{}\n, {}\n, {}]", "//\n[\n  {},\n  {},\n  {}\n]"]
+)
+def test_a_bad_row_costs_no_other_however_the_list_is_laid_out(read, layout):
+    bad = '{"task_id": "A-1", "solution": "\\d", "extra": [{"a": "]"}]}'
+    found = read(layout.format(json.dumps(ROWS[0]), bad, json.dumps(ROWS[1])))
+    assert [sample.task for sample in found[-3:]] == ["A-1", None, "A-2"]

@@ -255,11 +255,12 @@ def test_the_import_mode_is_kept_from_any_of_pytest_s_files(book, name):
 @needs_listener
 def test_a_simulated_limit_is_a_bug_and_the_sandbox_s_own_is_not(book):
     test = """import os
+from unittest.mock import Mock
 from solution import solve
 def test_it():
     if not solve(18):
         {}
 """
-    add(book, "simulated", test.format("raise OSError(24, os.strerror(24))"))
+    add(book, "simulated", test.format("Mock(side_effect=OSError(24, os.strerror(24)))()"))
     add(book, "real", test.format("[os.pipe() for _ in range(999)]"))
     assert statuses(book) == {"simulated": "verified", "real": "error"}

@@ -178,3 +178,9 @@ def test_only_the_flags_that_choose_tests_are_carried_over(repo, name, text):
     repo.write({name: text.format(flags)})
     kept = ["-m", "not slow", "--deselect=tests/a.py", "-p", "pytester"]
     assert options_of(repo)["repos"]["my-shop"]["pytest_args"] == kept
+
+
+def test_a_table_of_pytest_s_in_the_wrong_shape_is_passed_over(repo):
+    repo.write({"pyproject.toml": "[[tool.pytest.ini_options]]", "pytest.toml": "pytest = 1"})
+    [entry] = options_of(repo)["repos"].values()
+    assert "pytest_args" not in entry

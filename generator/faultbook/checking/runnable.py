@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +16,7 @@ from faultbook.evidence.observations import Question
 from faultbook.evidence.story import same_checks
 from faultbook.execution.runner import Runner
 from faultbook.harnesses.calls.harness import CallHarness
-from faultbook.harnesses.harness import Harness, Imports, from_the_top
+from faultbook.harnesses.harness import Harness
 from faultbook.harnesses.program.harness import ProgramHarness
 from faultbook.harnesses.tests.harness import TestHarness, arguments_for
 from faultbook.records.model import Case, helpers_of
@@ -72,7 +72,9 @@ class RunnableCase:
     ) -> Outcome:
         """Do as `run`, and take whatever comes of that."""
         pairs = self._with_shares(fixed) if fixed else ((each, None) for each in self.harnesses)
-        return _joined(each.run(runner, tree, hash_seed, share) for each, share in pairs)
+        parts = (each.run(runner, tree, hash_seed, share) for each, share in pairs)
+        # A fault hides every check. Only of fixed does a page still show the rest.
+        return _joined(parts, until=lambda so_far: bool(fixed and so_far.fault))
 
     def run_each(self, runner: Runner, tree: Tree, hash_seed: int, fixed: Outcome) -> Outcome:
         """Do as `run_once`, but give every check an observation, even one that shows nothing."""
@@ -82,13 +84,12 @@ class RunnableCase:
     def passes_like(self, runner: Runner, tree: Tree, fixed: Outcome) -> bool | None:
         """Tell whether a tree passes the fixed version's checks. None if an accident hides that."""
 
-        def parts() -> Iterator[Outcome]:
-            for each, share in self._with_shares(fixed):
-                yield (part := each.run_to_first_failure(runner, tree, share))
-                if not part.passed:
-                    return
+        def run() -> Outcome:
+            pairs = self._with_shares(fixed)
+            parts = (each.run_to_first_failure(runner, tree, share) for each, share in pairs)
+            return _joined(parts, until=lambda so_far: not so_far.passed)
 
-        outcome = without_accidents(runner, lambda: _joined(parts()), fixed)
+        outcome = without_accidents(runner, run, fixed)
         return None if outcome.is_accident else outcome.passed and same_checks(outcome, fixed)
 
     def questions(self, runner: Runner, outcomes: Mapping[str, Outcome]) -> list[Question | None]:
@@ -107,27 +108,35 @@ class RunnableCase:
 def runnable_of(case: Case, history: History | None = None) -> RunnableCase:
     """Pick a case's subject and harnesses. One from a repository has its trees in `history`."""
     subject: Subject = OwnSources(case.sources, helpers_of(case), is_imported=bool(case.tests))
-    environment, flags = case.environment, tuple[str, ...]()
-    imports_of: Callable[[Tree], Imports] = from_the_top
+    environment = case.environment
     if history:
-        subject = FromRepository(history)
-        environment = environment or history.repository.environment
-        imports_of, flags = subject.imports_of, history.repository.pytest_args
+        subject, environment = (
+            FromRepository(history),
+            environment or history.repository.environment,
+        )
     harnesses: list[Harness] = []
     if case.is_program:
         harnesses.append(ProgramHarness(entry=case.entry, timeout=case.timeout))
     if case.calls:  # first, so that they keep their numbers as tests come and go
-        harnesses.append(CallHarness.of(case, case.calls))
+        harnesses.append(replace(CallHarness.of(case, case.calls), imports_of=subject.imports_of))
     if case.tests:
-        flags = (*arguments_for(subject.versions["fixed"]), *flags)
-        harnesses.append(TestHarness(tests=(*case.tests,), arguments=flags, timeout=case.timeout))
-    ready = (replace(each, imports_of=imports_of) for each in harnesses)
-    return RunnableCase(subject, tuple(ready), environment)
+        harnesses.append(pytest_harness(subject, case.tests, case.timeout))
+    return RunnableCase(subject, tuple(harnesses), environment)
 
 
-def _joined(parts: Iterable[Outcome]) -> Outcome:
-    """Join the outcomes of the harnesses. After a fault, the others are not run."""
-    joined = next(parts := iter(parts))
-    while not joined.fault and (part := next(parts, None)):
+def pytest_harness(subject: Subject, tests: Sequence[str], timeout: float | None) -> TestHarness:
+    flags = arguments_for(subject.versions["fixed"])
+    if isinstance(subject, FromRepository):
+        flags += subject.history.repository.pytest_args
+    return TestHarness(
+        tests=(*tests,), arguments=flags, timeout=timeout, imports_of=subject.imports_of
+    )
+
+
+def _joined(
+    parts: Iterator[Outcome], until: Callable[[Outcome], bool] = lambda _: False
+) -> Outcome:
+    joined = next(parts)
+    while not until(joined) and (part := next(parts, None)):
         joined = joined.followed_by(part)
     return joined

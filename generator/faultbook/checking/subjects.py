@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from faultbook.base.trees import Tree
-from faultbook.harnesses.harness import Imports
+from faultbook.harnesses.harness import Imports, from_the_top
 from faultbook.harnesses.program.solutions import without_own_harness
 from faultbook.records.decoding import as_utf8_module
 from faultbook.records.model import Role
@@ -46,6 +46,9 @@ class Subject(ABC):
     @abstractmethod
     def mutant(self, repair: Repair, source: str) -> Tree:
         """Make the fixed version's tree, with this source in the place of a repaired file."""
+
+    def imports_of(self, tree: Tree) -> Imports:
+        return from_the_top(tree)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from faultbook.records.problems import RecordError
 
 TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
 TOO_LARGE = f"is larger than the limit of {limits.RECORD_SIZE // limits.MIB} MiB for a record"
-_TOKEN = re.compile(r"[^\s\ufeff,]")
+# A string ends with its line at the latest, so a lost quotation mark spoils only its own value.
+_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]|[^\s\ufeff"\[\]{},]++')
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
@@ -28,10 +29,7 @@ def parse_json(text: str, first_line: int = 1) -> Any:
 
 
 def split_values(text: str) -> Iterator[tuple[int, int, int] | RecordError]:
-    """Cut a list, or a run of values, and give each one's line, start and end, or its fault.
-
-    After a fault, it goes on at the next line that starts a value and is indented no further.
-    """
+    """Cut a list, or a run of values, and give each one's line, start and end, or its fault."""
     decoder, in_list = json.JSONDecoder(), False
     line, counted, end = 1, 0, 0
     while token := _TOKEN.search(text, end):
@@ -43,15 +41,25 @@ def split_values(text: str) -> Iterator[tuple[int, int, int] | RecordError]:
         try:
             end = decoder.raw_decode(text, start)[1]
         except (ValueError, RecursionError) as error:
-            yield syntax_error(error)
-            indent = start - text.rfind("\n", 0, start) - 1
-            if not (later := re.compile(rf"\n[ \t]{{0,{indent}}}(?=[\[{{])").search(text, start)):
+            fault = syntax_error(error)
+            fault.line = fault.line or line
+            yield fault
+            if (end := _end_of_brackets(text, start)) == len(text):
                 return
-            end = later.end()
         else:
             yield line, start, end
     if in_list:
         yield syntax_error(json.JSONDecodeError("Expecting ',' or ']'", text, len(text)))
+
+
+def _end_of_brackets(text: str, start: int) -> int:
+    """Find where a bad value ends, so that it spoils no other."""
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        if depth <= 0:
+            return token.end()
+    return len(text)
 
 
 def syntax_error(error: ValueError | RecursionError, first_line: int = 1) -> RecordError:

@@ -6,11 +6,9 @@ from faultbook.records.secret_files import is_secret_file
 from faultbook.repositories.entries import Entry, GitTree, changed_paths, overlaid, tree_of
 from faultbook.repositories.model import Repository
 
-# In the order in which pytest looks. The last three are its own only if they have its section.
-PYTEST_CONFIGS = (
-    *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
-    *("pyproject.toml", "tox.ini", "setup.cfg"),
-)
+_SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")  # pytest's, if they have its section
+# In the order in which pytest looks.
+PYTEST_CONFIGS = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", *_SHARED_FILES)
 _PYTEST_SECTION = re.compile(rb"^[ \t]*\[[ \t]*(tool[.:])?pytest\b", re.MULTILINE)
 
 
@@ -59,6 +57,6 @@ def import_folders(tree: GitTree, repository: Repository) -> tuple[str, ...]:
 
 def _configures_pytest(path: str, entry: Entry | None) -> bool:
     name = path.rpartition("/")[2]
-    if name in PYTEST_CONFIGS and "pytest" not in name:
+    if name in _SHARED_FILES:
         return bool(entry and _PYTEST_SECTION.search(entry.read()))
     return name in (*PYTEST_CONFIGS, "conftest.py")

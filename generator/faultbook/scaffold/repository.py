@@ -241,9 +241,9 @@ def _addopts_in(file: Path) -> Any:
     if file.suffix != ".toml":
         section = "tool:pytest" if file.suffix == ".cfg" else "pytest"
         return read_ini(file).get(section, "addopts", fallback="")
-    tables = read_toml(file)
-    table = (tables.get("tool", {}) if file.name == "pyproject.toml" else tables).get("pytest", {})
-    return table.get("ini_options", table).get("addopts")
+    table = "tool.pytest" if file.name == "pyproject.toml" else "pytest"
+    setting = Project(file.parent, read_toml(file)).setting
+    return setting(f"{table}.ini_options.addopts") or setting(f"{table}.addopts")
 
 
 def _any_matches(pattern: re.Pattern[bytes], tree: GitTree, files: Iterable[str]) -> bool:

@@ -8,12 +8,12 @@ from faultbook.base.errors import UngradableError
 from faultbook.base.test_ids import TestId
 from faultbook.base.trees import Tree
 from faultbook.checking.accidents import AccidentError, log_without_accidents
-from faultbook.checking.runnable import Needs, RunnableCase
+from faultbook.checking.runnable import Needs, RunnableCase, pytest_harness
 from faultbook.checking.subjects import FromRepository
 from faultbook.checking.workbench import Workbench
 from faultbook.execution.runner import Runner
 from faultbook.harnesses.tests.definitions import definitions_in
-from faultbook.harnesses.tests.harness import TestHarness, arguments_for
+from faultbook.harnesses.tests.harness import TestHarness
 from faultbook.harnesses.tests.log import TestLog, observe_each, passes_plainly
 from faultbook.harnesses.tests.neighbours import (
     Batch,
@@ -33,9 +33,7 @@ def with_neighbours(bench: Workbench, own: RunnableCase) -> RunnableCase:
     history, fixed = subject.history, subject.versions["fixed"]
     if not (files := neighbouring_files(history, named.tests if named else ())):
         return own
-    flags = (*arguments_for(fixed), *history.repository.pytest_args)
-    # A case's own `timeout` is for its own checks.
-    tests = TestHarness(arguments=flags, timeout=None, imports_of=subject.imports_of)
+    tests = pytest_harness(subject, (), None)  # a case's own `timeout` is for its own checks
     runner = bench.runner_for(Needs(own.environment, pytest=True))
     checks = {seen.check for seen in own.run(runner, fixed).observations}
     names = [n for file in files for n in _tests_in(runner, tests, fixed, file) if n not in checks]

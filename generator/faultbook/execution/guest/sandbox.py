@@ -62,6 +62,7 @@ class Sandbox:
                 landlock_abi=policy["landlock"],
                 is_private=bool(self.namespaces),
                 has_loopback=bool(self.namespaces and self.namespaces["hosts"]),
+                is_watched=policy["watched"],
             )
         kernel.prctl(_PR_SET_NO_NEW_PRIVS, 1)
         if not self.namespaces:  # or else each child does, once it has made them

@@ -8,7 +8,7 @@ import struct
 
 from faultbook.execution.guest import landlock
 from faultbook.execution.guest.kernel import syscall
-from faultbook.execution.guest.syscalls import HARMLESS, RLIMIT_FSIZE, RLIMIT_NOFILE
+from faultbook.execution.guest.syscalls import HARMLESS
 
 Program = list[tuple[int, int, int, int]]  # classic BPF: code, jump if true, if false, operand
 
@@ -40,6 +40,8 @@ PATHS = (
     *("rename", "renameat", "renameat2"),
 )
 ADDRESSES = ("connect", "sendto")
+# And at these in a watched run. Not in every run, since a signal can fail a call that waits.
+WATCHED = ("exit_group", "setrlimit", "lseek", "ftruncate", "pwrite64", "pwritev", "pwritev2")
 
 
 class Filter:
@@ -52,13 +54,14 @@ class Filter:
         landlock_abi: int,
         is_private: bool,
         has_loopback: bool,
+        is_watched: bool,
     ) -> None:
         self.has_broker = has_broker
         self.flags = _KEEP_SPECULATION
         if has_broker:  # the second is from Linux 5.19, as is Landlock ABI 2
             self.flags |= _NEW_LISTENER | (_WAIT_THROUGH_SIGNALS if landlock_abi >= 2 else 0)
         self.seccomp = numbers["seccomp"]
-        rules = _rules(has_broker, landlock_abi >= landlock.SIGNAL_ABI)
+        rules = _rules(has_broker, landlock_abi >= landlock.SIGNAL_ABI, is_watched)
         if is_private:
             rules |= _socket_rules(
                 has_broker, landlock_abi >= landlock.UNIX_SOCKET_ABI, has_loopback
@@ -94,12 +97,13 @@ def probe(arch: int, numbers: dict[str, int]) -> str:
     return "none"
 
 
-def _rules(has_broker: bool, signals_scoped: bool) -> dict[str, Program]:
+def _rules(has_broker: bool, signals_scoped: bool, is_watched: bool) -> dict[str, Program]:
     allow, deny = _return(_ALLOW), _return(_FAIL | errno.EPERM)
     # The broker refuses whatever it has no rule for, and notes that it did.
     ask = refuse = _return(_ASK_BROKER) if has_broker else deny
     show = ask if has_broker else allow
-    rules = dict.fromkeys(HARMLESS, allow)
+    watch = show if is_watched else allow
+    rules = dict.fromkeys(HARMLESS, allow) | dict.fromkeys(WATCHED, watch)
     rules |= dict.fromkeys((*PATHS, *FORKS), show)
     # No process may leave the group by which the run is ended.
     rules |= dict.fromkeys(("socket", "setsid", "setpgid"), refuse)
@@ -122,10 +126,7 @@ def _rules(has_broker: bool, signals_scoped: bool) -> dict[str, Program]:
     rules["ioctl"] = [_load_argument(1), *_one_of(_IOCTLS, allow, _return(_FAIL | errno.ENOTTY))]
     rules["fcntl"] = [_load_argument(1), *_one_of(_FORBIDDEN_FCNTLS, refuse, allow)]
     rules["prctl"] = [_load_argument(0), *_one_of((_PR_SET_DUMPABLE,), refuse, allow)]
-    rules["setrlimit"] = [_load_argument(0), *_one_of((RLIMIT_FSIZE, RLIMIT_NOFILE), show, allow)]
-    watched = [_load_argument(1), *_one_of((RLIMIT_FSIZE, RLIMIT_NOFILE), show, allow)]
-    any_limit = [_load_argument(2), *_one_of((0,), allow, watched)]  # with no new one, it only asks
-    for name, rule in (("prlimit64", any_limit), ("sched_setaffinity", allow)):  # only about itself
+    for name, rule in (("prlimit64", watch), ("sched_setaffinity", allow)):  # only about itself
         rules[name] = [_load_argument(0), *_one_of((0,), rule, refuse)]
     return rules
 

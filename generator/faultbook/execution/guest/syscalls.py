@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import sys
 
-RLIMIT_FSIZE, RLIMIT_NOFILE = 1, 7
-
 # Harmless, or confined by Landlock and the resource limits.
 HARMLESS: dict[str, tuple[int, int | None]] = {
     "read": (0, 63),

@@ -22,7 +22,7 @@ from faultbook.execution.guest import seccomp, syscalls
 from faultbook.execution.guest.kernel import syscall
 from faultbook.execution.jobs import Accident
 from faultbook.execution.sandbox.refusals import Access, Refusals
-from faultbook.execution.sandbox.workspace import Deeds
+from faultbook.execution.sandbox.witness import Witness
 
 _RECEIVE, _SEND, _IS_WAITING = 0xC0502100, 0xC0182101, 0x40082102
 _SET_FLAGS, _WAKE_IN_TURN = 0x40082104, 1
@@ -55,17 +55,23 @@ _PATHS: dict[str, dict[int, Access]] = {
 
 class Broker:
     def __init__(
-        self, listener: int, group: int, rules: Refusals, count_processes: Callable[[], int]
+        self,
+        listener: int,
+        group: int,
+        rules: Refusals,
+        pids: Callable[[], list[int]],
+        witness: Witness | None,
     ) -> None:
         self.listener = listener
         with contextlib.suppress(OSError):  # from Linux 6.6: hand over the CPU with each question
             fcntl.ioctl(listener, _SET_FLAGS, _WAKE_IN_TURN)
         self.group = group
         self.rules = rules
-        self.count_processes = count_processes
+        self.pids = pids
+        self.witness = witness
         self.children = 0  # at most; they are counted only when this reaches the limit
         self.refusals = Counter[Accident]()
-        self.deeds = Deeds()
+        self.own_signals: set[int] = set()
 
     def answer(self) -> None:
         request = bytearray(_REQUEST.size)
@@ -83,6 +89,8 @@ class Broker:
             fcntl.ioctl(self.listener, _SEND, struct.pack("QqiI", request_id, 0, error, flags))
 
     def _decide(self, name: str, request_id: int, pid: int, arguments: list[int]) -> int:
+        if self.witness:
+            self.witness.see(name, request_id, arguments)
         # A call may continue only if its registers, or else the kernel, decide: memory can change.
         if name in seccomp.PATHS or name in seccomp.ADDRESSES:
             with contextlib.suppress(OSError, ValueError, struct.error):
@@ -94,10 +102,14 @@ class Broker:
             if (os.getpgid(target) if target > 0 else -target or self.group) != self.group:
                 raise self._refuse(self.rules.of_signal())
             if target in (0, self.group, -self.group):
-                self.deeds.signals.add(_signed(arguments[2 if name == "tgkill" else 1]))
+                self.own_signals.add(_signed(arguments[2 if name == "tgkill" else 1]))
         elif name == "setrlimit" or (name == "prlimit64" and not _signed(arguments[0])):
-            with contextlib.suppress(OSError):
-                self._note_limit(pid, *(arguments[:2] if name == "setrlimit" else arguments[1:3]))
+            with contextlib.suppress(OSError, ValueError):
+                self._show_new_limit(
+                    pid, *(arguments[:2] if name == "setrlimit" else arguments[1:3])
+                )
+        elif name in seccomp.WATCHED:
+            pass
         elif name == "rt_sigaction":
             with contextlib.suppress(OSError, OverflowError):
                 self._add_restart_flag(request_id, pid, arguments[1])
@@ -136,14 +148,14 @@ class Broker:
             folder = _folder(pid, _signed(arguments[index - 1]) if has_folder else _AT_FDCWD)
             self._note(self.rules.of_file(pid, folder, _read_path(pid, arguments[index]), access))
 
-    def _note_limit(self, pid: int, kind: int, address: int) -> None:
-        soft = int.from_bytes(_read_memory(pid, address, 8), "little")
-        if soft < (limits.OPEN_FILES if kind == syscalls.RLIMIT_NOFILE else limits.FILE_SIZE):
-            self.deeds.lowered_limits.add(kind)
+    def _show_new_limit(self, pid: int, kind: int, address: int) -> None:
+        if self.witness and address:
+            hard = int.from_bytes(_read_memory(pid, address + 8, 8), "little")
+            self.witness.see_new_limit(pid, _signed(kind), hard)
 
     def _count_child(self) -> None:
         if self.children >= limits.CHILD_PROCESSES:
-            self.children = self.count_processes() - 1
+            self.children = len(self.pids()) - 1
         if self.children >= limits.CHILD_PROCESSES:
             raise self._refuse(self.rules.of_fork(), errno.EAGAIN)
         self.children += 1

@@ -1,5 +1,6 @@
 """Runs a job afresh, in the sandbox if there is one, and says what the machine did to it."""
 
+import functools
 import os
 import re
 from collections import Counter
@@ -17,7 +18,7 @@ from faultbook.execution.environments.packages import Packages
 from faultbook.execution.guest import layout
 from faultbook.execution.jobs import Accident, Job, Run
 from faultbook.execution.sandbox.plain import FreshInterpreters
-from faultbook.execution.sandbox.signs import find_accidents, may_not_recur
+from faultbook.execution.sandbox.signs import find_accidents, may_not_recur, signs_in
 from faultbook.execution.sandbox.workspace import OUTPUTS, RawRun, without_path
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Executor:
     def __init__(self, environment: Environment, packages: Packages) -> None:
         self.environment = environment
         self.packages = packages
-        self.servers: dict[tuple[int, tuple[str, ...], bool], ForkServer] = {}
+        self.servers: dict[tuple[int, tuple[str, ...], bool, bool], ForkServer] = {}
         self.plain: FreshInterpreters | None = None
         self.import_refusals: dict[tuple[str, ...], Counter[Accident]] = {}
 
@@ -48,10 +49,11 @@ class Executor:
         loaded = (name.removeprefix(layout.PRELOADED) for name in logged)
         all_names = sorted(set(filter(_PACKAGE_NAME.fullmatch, loaded)))
         uses_libraries = bool(raw.starved and self.packages.libraries(names))
+        signs = self._real_signs(job, raw, timeout, hash_seed)
         accidents = [
             *self._refusals(raw, names),
             *self._unreadable_packages(job, names),
-            *find_accidents(job, raw, self.environment, uses_libraries=uses_libraries),
+            *find_accidents(job, raw, self.environment, signs, uses_libraries=uses_libraries),
         ]
         is_reusable = not (
             may_not_recur(raw)
@@ -71,14 +73,17 @@ class Executor:
             self.plain = None
             plain.close()
 
-    def _execute(self, job: Job, timeout: float, hash_seed: int) -> RawRun:
+    def _execute(
+        self, job: Job, timeout: float, hash_seed: int, *, watched: bool = False
+    ) -> RawRun:
         try:
             if self.environment.isolation == "none":
                 self.plain = self.plain or FreshInterpreters(self.environment)
                 return self.plain.run(job, timeout, hash_seed)
             # Namespaces cost as much as a short run, so only a run that needs them gets them.
-            raw = self._server(job, hash_seed, private=self.environment.loopback).run(job, timeout)
-            raw = raw or self._server(job, hash_seed, private=True).run(job, timeout)
+            server = functools.partial(self._server, job, hash_seed, watched=watched)
+            raw = server(private=self.environment.loopback).run(job, timeout)
+            raw = raw or server(private=True).run(job, timeout)
             assert raw
             return raw
         except BaseException as error:
@@ -87,17 +92,26 @@ class Executor:
                 raise FaultbookError(f"a program could not be started: {error}") from error
             raise
 
-    def _server(self, job: Job, hash_seed: int, *, private: bool) -> "ForkServer":
+    def _server(self, job: Job, hash_seed: int, *, private: bool, watched: bool) -> "ForkServer":
         from faultbook.execution.sandbox.forked import ForkServer
 
-        key = hash_seed, job.preload, private
+        key = hash_seed, job.preload, private, watched
         if key not in self.servers:
             if len(self.servers) >= _MAX_SERVERS:
                 self.servers.popitem()[1].close()
             self.servers[key] = ForkServer(
-                self.environment, hash_seed, job.preload, private=private
+                self.environment, hash_seed, job.preload, private=private, watched=watched
             )
         return self.servers[key]
+
+    def _real_signs(self, job: Job, raw: RawRun, timeout: float, hash_seed: int) -> set[str]:
+        """Find the signs of limits, less those that a second run gives while far from the limit."""
+        found = signs_in(raw) if self.environment.isolation != "none" else set()
+        if found and self.environment.interpreter.seccomp == "listener":
+            again = self._execute(job, timeout, hash_seed, watched=True)
+            if again.exit_code >= 0:  # one that was killed was not measured
+                found -= signs_in(again) - again.neared
+        return found
 
     def _refusals(self, raw: RawRun, names: list[str]) -> Iterator[Accident]:
         """Count the refusals, less those that the run's libraries get over when imported."""

@@ -27,6 +27,7 @@ from faultbook.execution.sandbox.refusals import (
     can_replace_shared_memory,
 )
 from faultbook.execution.sandbox.watchdog import Watchdog, cpu_ceiling, descendants
+from faultbook.execution.sandbox.witness import Witness
 from faultbook.execution.sandbox.workspace import RawRun, Workspace
 
 
@@ -40,18 +41,28 @@ class _Spare(NamedTuple):
 class ForkServer:
     """A hash seed is fixed when an interpreter starts, so each seed needs its own server.
 
-    A `private` one gives each run namespaces of its own.
+    A `private` one gives each run namespaces of its own, and a `watched` one gives it a witness.
     """
 
     def __init__(
-        self, environment: Environment, hash_seed: int, preload: tuple[str, ...], *, private: bool
+        self,
+        environment: Environment,
+        hash_seed: int,
+        preload: tuple[str, ...],
+        *,
+        private: bool,
+        watched: bool,
     ) -> None:
         self.environment = environment
+        self.watched = watched
         within = tempfile.gettempdir() if private else None  # a new /dev/shm would hide it
         self.workspace = workspace = Workspace(environment.interpreter.executable, within)
         self.rules = Refusals(environment, workspace, private=private)
         self.log = Path(workspace.root, "log")
-        policy = _policy(environment, workspace, private=private) | {"preload": preload}
+        policy = _policy(environment, workspace, private=private) | {
+            "preload": preload,
+            "watched": watched,
+        }
         Path(workspace.root, layout.POLICY).write_text(json.dumps(policy))
         workspace.make_next_folder()
         self.spare: _Spare | None = None
@@ -82,7 +93,7 @@ class ForkServer:
             self.workspace.make_next_folder()
             self._send(b"run")
             if listener is not None:
-                broker = Broker(listener, pid, self.rules, lambda: len(self._processes(pid)))
+                broker = self._broker(listener, pid)
             limit = self._watch(pid, watchdog, broker)
             exit_code, cpu_seconds, kibibytes = self._ending()
         except NeedsNamespacesError:
@@ -99,11 +110,20 @@ class ForkServer:
                 os.close(listener)
         raw = watchdog.finish(int(exit_code), limit, float(cpu_seconds), int(kibibytes) * 1024)
         self.workspace.clear()
-        return (
-            dataclasses.replace(raw, refusals=broker.refusals, deeds=broker.deeds)
-            if broker
-            else raw
+        if broker is None:
+            return raw
+        neared = broker.witness.neared if broker.witness else set()
+        return dataclasses.replace(
+            raw, refusals=broker.refusals, own_signals=broker.own_signals, neared=neared
         )
+
+    def _broker(self, listener: int, group: int) -> Broker:
+        def pids() -> list[int]:
+            return [process.pid for process in self._processes(group)]
+
+        memory_mib, tree_size = self.environment.memory_mib or 0, self.workspace.tree_size
+        witness = Witness(memory_mib, tree_size, pids) if self.watched else None
+        return Broker(listener, group, self.rules, pids, witness)
 
     def _spare(self) -> _Spare:
         """Give the next child. The server announces it before it says how a run ended."""
@@ -171,9 +191,9 @@ class ForkServer:
 
     def close(self) -> None:
         self.control.close()  # the server ends any run, and then itself
-        if self.spare:
-            self.spare.gate.close()
         wait_or_kill(self.process)
+        if self.spare:  # only now, since a watched one could not exit without a broker
+            self.spare.gate.close()
         self.workspace.close()
 
 

@@ -5,14 +5,13 @@ Whether that spoils a result is for `checking/accidents.py` to say, which knows 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import psutil
 
 from faultbook.execution import limits
 from faultbook.execution.environments.environment import Environment
 from faultbook.execution.guest import layout
-from faultbook.execution.guest.syscalls import RLIMIT_FSIZE, RLIMIT_NOFILE
 from faultbook.execution.jobs import Accident, Job
 from faultbook.execution.sandbox.starvation import LONG_SECONDS
 from faultbook.execution.sandbox.workspace import RawRun
@@ -41,38 +40,33 @@ _SHORTAGE = re.compile(
 _EXHAUSTION = re.compile(f"{_SHORTAGE.pattern}|MemoryError|Too many open files|File too large")
 _BLOCKED = re.compile(r"\[Errno (1|13|38)\]")
 
-# The broker never sees these limits at work, so only an exception's text tells of them.
-# Each row has that text, the limit that a run may lower itself, and the cause.
-_SANDBOX_SIGNS = (
-    (
-        "Too many open files",
-        RLIMIT_NOFILE,
-        f"more than {limits.OPEN_FILES} open files: to show a leak, lower `RLIMIT_NOFILE` yourself",
-    ),
-    (
-        r"27\W{1,4}File too large",  # without its number, it is many a program's own message
-        RLIMIT_FSIZE,
-        f"a file of over {limits.FILE_SIZE // limits.MIB} MiB: make it smaller",
-    ),
-    (
-        "can't start new thread",
-        None,
-        "another thread, since stacks count as memory: raise the `memory` option",
-    ),
-    (
-        "not allowed to raise maximum limit",
-        None,
-        "to raise a resource limit: catch the `ValueError`, or set `sandbox: off` if you trust it",
-    ),
-)
-# The end of a traceback: the source in its last frame, and the exception.
-_LAST_FRAME = re.compile(r"(?m)^  File .*+\n((?: {4}.*+\n)++)([\w.]++: .*)")
+# The signs: what a call says when it meets one of the sandbox's limits.
+OPEN_FILES, LARGE_FILE, THREADS = "Too many open files", "File too large", "can't start new thread"
+RAISED_LIMIT, INTERRUPTED = "not allowed to raise maximum limit", "Interrupted system call"
+_REFUSED = {
+    OPEN_FILES: f"more than {limits.OPEN_FILES} open files: "
+    "to show a leak, lower `RLIMIT_NOFILE` yourself",
+    LARGE_FILE: f"a file of over {limits.FILE_SIZE // limits.MIB} MiB: make it smaller",
+    THREADS: "another thread, since stacks count as memory: raise the `memory` option",
+    RAISED_LIMIT: "to raise a resource limit: "
+    "catch the `ValueError`, or set `sandbox: off` if you trust it",
+}
+
+
+def signs_in(raw: RawRun) -> set[str]:
+    said = _said(raw)
+    return {sign for sign in (*_REFUSED, INTERRUPTED) if sign in said}
 
 
 def find_accidents(
-    job: Job, raw: RawRun, environment: Environment, *, uses_libraries: bool
+    job: Job,
+    raw: RawRun,
+    environment: Environment,
+    signs: Container[str] = (),
+    *,
+    uses_libraries: bool,
 ) -> Iterator[Accident]:
-    said = raw.outputs[layout.STDERR] + raw.outputs[layout.ANSWER] + raw.outputs[layout.STDOUT]
+    said = _said(raw)
     if raw.starved:
         yield from _waits_that_matter(job, raw, said, uses_libraries=uses_libraries)
     is_killed = raw.limit is None and raw.exit_code < 0
@@ -83,13 +77,13 @@ def find_accidents(
         message = f"it ran under a low inherited limit: raise {lowered}"
         yield Accident("refusal", message, is_local=True)
     elif is_killed and raw.exit_code in _SIGNALS_FROM_OUTSIDE:
-        if -raw.exit_code not in raw.deeds.signals:
+        if -raw.exit_code not in raw.own_signals:
             cause = "as happens when the machine is out of memory"
             yield Accident("shortage", f"it was sent signal {-raw.exit_code}, {cause}")
     elif _is_out_of_memory(said):
         yield Accident("shortage", "the machine was out of memory: free some, or lower `jobs`")
     elif environment.isolation != "none":
-        yield from _signs_of_sandbox(raw, said, environment)
+        yield from _signs_of_sandbox(signs, said, environment)
 
 
 def may_not_recur(raw: RawRun) -> bool:
@@ -99,6 +93,10 @@ def may_not_recur(raw: RawRun) -> bool:
     if raw.limit is None and raw.exit_code in _SIGNALS_FROM_OUTSIDE:
         return True
     return bool(_SHORTAGE.search(raw.outputs[layout.STDERR]))
+
+
+def _said(raw: RawRun) -> str:
+    return raw.outputs[layout.STDERR] + raw.outputs[layout.ANSWER] + raw.outputs[layout.STDOUT]
 
 
 def _waits_that_matter(job: Job, raw: RawRun, said: str, *, uses_libraries: bool) -> list[Accident]:
@@ -113,25 +111,18 @@ def _waits_that_matter(job: Job, raw: RawRun, said: str, *, uses_libraries: bool
     return long_waits if long_waits and (uses_libraries or _mentions(job, _CLOCKS)) else []
 
 
-def _signs_of_sandbox(raw: RawRun, said: str, environment: Environment) -> Iterator[Accident]:
-    for sign, limit, cause in _SANDBOX_SIGNS:
-        if limit not in raw.deeds.lowered_limits and _is_reported(sign, said):
+def _signs_of_sandbox(
+    signs: Container[str], said: str, environment: Environment
+) -> Iterator[Accident]:
+    for sign, cause in _REFUSED.items():
+        if sign in signs:
             yield Accident("refusal", f"the sandbox refused {cause}")
-    if _is_reported("Interrupted system call", said):
+    if INTERRUPTED in signs:
         cause = "a signal interrupted a call that waited for the sandbox"
         yield Accident("shortage", f"{cause}: use `signal.siginterrupt(number, False)`")
     if environment.interpreter.seccomp != "listener" and _BLOCKED.search(said):
         cause = "the sandbox refused a file or a call, and cannot tell which on this machine"
         yield Accident("refusal", f"{cause}: see the traceback, or set `sandbox: off`")
-
-
-def _is_reported(sign: str, said: str) -> bool:
-    """Tell whether a run met this error, unless its tracebacks show that it only simulated one."""
-    if not re.search(sign, said):
-        return False
-    endings = _LAST_FRAME.findall(said.replace("\\n", "\n"))  # pytest's are within JSON
-    sources = [source for source, exception in endings if re.search(sign, exception)]
-    return not (sources and all(re.search(r"\braise\b", source) for source in sources))
 
 
 def _is_out_of_memory(said: str) -> bool:

@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 
 from faultbook.base.trees import Tree
@@ -23,14 +23,6 @@ OUTPUTS = (layout.STDOUT, layout.STDERR, layout.ANSWER, layout.IMPORTS)
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
-@dataclass
-class Deeds:
-    """What the broker saw a run do to itself, which is then no accident."""
-
-    signals: set[int] = field(default_factory=set)
-    lowered_limits: set[int] = field(default_factory=set)  # by the kernel's numbers
-
-
 @dataclass(frozen=True)
 class RawRun:
     """How a job's process ended, and what it wrote, before the machine's paths are taken out."""
@@ -42,7 +34,8 @@ class RawRun:
     short_of_space: bool = False
     starved: list[Accident] = field(default_factory=list)
     refusals: Counter[Accident] = field(default_factory=Counter)
-    deeds: Deeds = field(default_factory=Deeds)
+    own_signals: Set[int] = frozenset()  # that it sent itself
+    neared: Set[str] = frozenset()  # the signs of the limits that it came near, if it was watched
 
 
 class Workspace:

@@ -76,7 +76,7 @@ def _pieces(reader: TextIO) -> Iterator[tuple[int, str | RecordError]]:
 def _values(text: str) -> Iterator[tuple[int, str | RecordError]]:
     if len(text) > _LIST_SIZE:
         raise EOFError(f"a list is held to {_LIST_SIZE // limits.MIB} MiB; write one row a line")
-    line = faults = 0
+    faults = 0
     for piece in split_values(text):
         if not isinstance(piece, RecordError):
             line, start, end = piece
@@ -84,7 +84,7 @@ def _values(text: str) -> Iterator[tuple[int, str | RecordError]]:
         elif (faults := faults + 1) > _MAX_FAULTS:
             raise EOFError(f"over {_MAX_FAULTS:,} of its rows are not JSON")
         else:
-            yield piece.line or line + 1, piece
+            yield piece.line or 1, piece
 
 
 def _lines(parts: Iterable[str]) -> Iterator[tuple[int, str]]:

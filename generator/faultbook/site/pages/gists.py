@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _LENGTH = 220
 _READ = 5_000  # characters in which to look for an opening
+_ONE_LINE = re.compile(r"([^\W\d_]|\d{4}).*\s*")
+_BULLET = re.compile(r"(?m)^[ \t]*[-*+•] +")  # as people type them, at any depth
 _INLINE_MARKS = re.compile(r"[*_\[<\\&]")
 
 
@@ -74,10 +76,10 @@ def _as_code(code: str) -> str:
 
 def _blocks(text: str, is_markdown: bool) -> Iterator[_Block]:
     """Split prose into its blocks. People type lists and fences in plain text too."""
-    if text[:1].isalpha() and "\n" not in text.rstrip():  # as most is
+    if _ONE_LINE.fullmatch(text):  # as most is
         yield _Block("paragraph", [text])
         return
-    tokens = _parser(is_markdown).parse(re.sub(r"(?m)^( *)• ", r"\1- ", text))
+    tokens = _parser(is_markdown).parse(_BULLET.sub("- ", text))
     items = 0  # that are open
     for token, following in itertools.zip_longest(tokens, tokens[1:]):
         items += token.nesting * (token.tag == "li")
@@ -85,7 +87,7 @@ def _blocks(text: str, is_markdown: bool) -> Iterator[_Block]:
             yield _Block("code", token.content.splitlines())
         elif token.type == "heading_open":
             yield _Block("heading", following.content.splitlines())
-        elif token.type == "paragraph_open":
+        elif token.type == "paragraph_open" and following.content.strip():
             yield _Block("item" if items else "paragraph", following.content.splitlines())
 
 
