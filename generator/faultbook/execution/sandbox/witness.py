@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from faultbook.execution import limits
+from faultbook.execution.guest.seccomp import SIGNALS
 from faultbook.execution.sandbox import signs
 
 _OFFSETS = {"lseek": 1, "truncate": 1, "ftruncate": 1, "pwrite64": 3, "pwritev": 3, "pwritev2": 3}
@@ -33,7 +34,7 @@ class Witness:
         self.last_request = request
         if name in _OFFSETS and arguments[_OFFSETS[name]] in _FAR_INTO_A_FILE:
             self.neared.add(signs.LARGE_FILE)
-        elif name in ("exit_group", "kill"):  # either may be the last chance to measure a process
+        elif name in ("exit_group", *SIGNALS):  # it may be the last chance to measure a process
             for pid in self.pids():
                 self._measure(pid)
 
