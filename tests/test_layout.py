@@ -70,7 +70,7 @@ def test_only_an_integration_imports_a_site_generator():
 
 
 def test_what_runs_in_the_records_interpreter_needs_only_the_standard_library():
-    allowed = tuple(f"faultbook.{p.removesuffix('.py')}".replace("/", ".") for p in FOR_ANY_PYTHON)
+    allowed = ("faultbook.base.values", "faultbook.base.test_ids", "faultbook.execution.guest")
     foreign = [
         f"{file} imports {name}"
         for layer, file, name in imports()

@@ -325,6 +325,7 @@ def test_a_signal_from_outside_is_an_accident_whatever_the_code_says(forked, mon
     assert_error(evidence, "sent signal 9")
 
 
+@needs_listener
 def test_a_call_that_a_signal_took_back_is_seen_by_the_gap_that_it_leaves():
     from faultbook.execution.sandbox.witness import Witness  # it imports only on Linux
 
@@ -364,7 +365,7 @@ def test_libraries_on_the_path_load_but_their_neighbours_stay_closed(start, outs
 )
 def test_an_address_beyond_the_loopback_is_named(host, port, refused):
     """It judges only the bytes of an address: nothing connects."""
-    from faultbook.execution.sandbox.refusals import Refusals
+    from faultbook.execution.sandbox.refusals import Refusals  # it imports only on Linux
 
     address = struct.pack("=H", socket.AF_INET) + port.to_bytes(2) + socket.inet_aton(host)
     with contextlib.closing(Workspace("python")) as workspace:

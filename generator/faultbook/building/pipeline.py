@@ -1,23 +1,20 @@
 """The whole flow of `build` and of `check`, from the records' files to their results."""
 
 import contextlib
-import functools
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from faultbook.base.folders import PACKAGE, tree_digest
 from faultbook.building import stages
 from faultbook.building.documents import DocumentStore
 from faultbook.building.manifest import Manifest, load_manifest, reusable, save_manifest
 from faultbook.building.plan import Plan
+from faultbook.building.publishing import extras_for
 from faultbook.building.signposts import copy_to_aliases, placeholder_pages, redirects
 from faultbook.building.stages import Site
-from faultbook.checking.examining import Extras
 from faultbook.checking.session import Session
 from faultbook.evidence.model import Result
-from faultbook.features.regressions.current import with_current
-from faultbook.features.strength.measuring import with_strength
 from faultbook.records.catalog import shard_of
 from faultbook.reports.tally import Tally
 from faultbook.site import output, urls
@@ -104,12 +101,10 @@ def check(
     shard: tuple[int, int] | None = None,
 ) -> Iterator[Result]:
     catalog, listings = session.select(targets)
-    extras = Extras(repeat=repeat, steps=(functools.partial(with_current, repeat=repeat),))
     if shard:
         listings = [listing for listing in listings if shard_of(listing, shard[1]) == shard[0]]
-        # A shard makes every run that a page needs, so that the build after it makes none.
-        more = (with_strength,) if session.options.strength else ()
-        extras = replace(extras, inputs=True, steps=(*more, *extras.steps))
+    # A shard makes every run that a page needs, so that the build after it makes none.
+    extras = extras_for(has_page=bool(shard), strength=session.options.strength, repeat=repeat)
     # Submissions come last, and find their cases' runs cached.
     listings = sorted(listings, key=lambda listing: listing.heading.kind == "submission")
     return session.results(catalog, listings, extras)

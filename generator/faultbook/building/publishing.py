@@ -1,5 +1,6 @@
 """A worker's part of a build: examining a record, writing its files, and finding its terms."""
 
+import functools
 import json
 import re
 from dataclasses import dataclass, replace
@@ -50,14 +51,21 @@ class Order:
     key: str
 
 
+def extras_for(*, has_page: bool, strength: bool, repeat: int = 1) -> Extras:
+    """Choose what to find out about a record. Only a page shows every input, and the strength."""
+    current = functools.partial(with_current, repeat=repeat)
+    steps = (with_strength, current) if has_page and strength else (current,)
+    return Extras(repeat=repeat, inputs=has_page, steps=steps)
+
+
 def publish(
     bench: Workbench, order: Order, *, theme: Theme, site_dir: Path, strength: bool
 ) -> tuple[BuiltRecord, bytes]:
     """Examine a record. If it gets a page, write its files and hand back its search document."""
     has_page = order.near is not None
     with bench.runner.tracking() as used:
-        steps = (with_strength, with_current) if has_page and strength else (with_current,)
-        examined = examine(bench, order.assignment, Extras(inputs=has_page, steps=steps))
+        extras = extras_for(has_page=has_page, strength=strength)
+        examined = examine(bench, order.assignment, extras)
         trial = trial_file(bench.runner, examined) if has_page and theme.playground else None
     loaded, evidence = examined.loaded, examined.result.evidence
     # A record that changed since it was listed may have become private, or another record.

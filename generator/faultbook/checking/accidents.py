@@ -16,6 +16,8 @@ from faultbook.execution.jobs import Accident
 from faultbook.execution.runner import Runner
 from faultbook.harnesses.tests.log import TestLog, outcome_so_far
 
+Spoilt = Mapping[int | None, Accident]  # by the check's index, or None for a fault
+
 _PAUSES = (0, 0.2, 0.8)  # in seconds, before each try, for a burst of load to end
 
 # How Python and other programs report the errors that the sandbox gives.
@@ -33,45 +35,20 @@ def without_accidents(
     runner: Runner, run: Callable[[], Outcome], fixed: Outcome | None, *, should_fail: bool = False
 ) -> Outcome:
     """Give an outcome in which no failure is an accident's, or else a fault that names one."""
-    sound: dict[int, values.Value] = {}  # what checks observed in a try that did not spoil them
-    for pause in _PAUSES:
-        if pause:
-            time.sleep(pause)
-        outcome = run()
-        if not (spoilt := dict(spoilt_checks(outcome, fixed, should_fail=should_fail))):
-            return outcome
-        if any(accident.kind == "load" for accident in outcome.accidents):
-            runner.forget_starved_runs()
-        for index, seen in enumerate(outcome.observations):
-            if index not in spoilt:
-                sound[index] = values.comparable(seen.actual)
-            elif index in sound and values.identical(sound[index], values.comparable(seen.actual)):
-                del spoilt[index]
-        if not spoilt:
-            return outcome
-        for place, accident in spoilt.items():
-            if accident.kind == "refusal":
-                return _unjudged(outcome, spoilt, place)
-    return _unjudged(outcome, spoilt, next(iter(spoilt)))
+    outcome, spoilt = _last_try(runner, run, fixed, should_fail=should_fail)
+    return _unjudged(outcome, spoilt) if spoilt else outcome
 
 
 def each_without_accidents(runner: Runner, run: Callable[[], Outcome], fixed: Outcome) -> Outcome:
     """Do as `without_accidents`, but let an accident spoil only the checks that it touched."""
-    tries: list[Outcome] = []
-
-    def run_and_keep() -> Outcome:
-        tries.append(run())
-        return tries[-1]
-
-    if not (outcome := without_accidents(runner, run_and_keep, fixed)).is_accident:
+    outcome, spoilt = _last_try(runner, run, fixed, should_fail=False)
+    if not spoilt:
         return outcome
-    observations = list(tries[-1].observations)
-    for index, accident in spoilt_checks(tries[-1], fixed, should_fail=False):
+    observations = list(outcome.observations)
+    for index, accident in spoilt_checks(outcome, fixed, should_fail=False):
         assert index is not None  # `run_each` gives no fault
-        seen = observations[index]
-        reason = f"cannot be judged by {check_name(index, seen)}, because {accident.message}"
-        observations[index] = unobserved(seen, reason)
-    return msgspec.structs.replace(tries[-1], observations=observations, is_accident=True)
+        observations[index] = unobserved(observations[index], _reason(outcome, index, accident))
+    return msgspec.structs.replace(outcome, observations=observations, is_accident=True)
 
 
 def log_without_accidents(
@@ -93,6 +70,29 @@ def log_without_accidents(
     return logs[-1]
 
 
+def _last_try(
+    runner: Runner, run: Callable[[], Outcome], fixed: Outcome | None, *, should_fail: bool
+) -> tuple[Outcome, Spoilt]:
+    """Run until nothing is spoilt, a refusal makes that hopeless, or the tries are used up."""
+    sound: dict[int, values.Value] = {}  # what checks observed in a try that did not spoil them
+    for pause in _PAUSES:
+        if pause:
+            time.sleep(pause)
+        outcome = run()
+        if not (spoilt := dict(spoilt_checks(outcome, fixed, should_fail=should_fail))):
+            break
+        if any(accident.kind == "load" for accident in outcome.accidents):
+            runner.forget_starved_runs()
+        for index, seen in enumerate(outcome.observations):
+            if index not in spoilt:
+                sound[index] = values.comparable(seen.actual)
+            elif index in sound and values.identical(sound[index], values.comparable(seen.actual)):
+                del spoilt[index]
+        if not spoilt or any(accident.kind == "refusal" for accident in spoilt.values()):
+            break
+    return outcome, spoilt
+
+
 def _without_refusals(outcome: Outcome) -> Outcome:
     def others(accidents: Sequence[Accident]) -> tuple[Accident, ...]:
         return tuple(accident for accident in accidents if accident.kind != "refusal")
@@ -101,12 +101,15 @@ def _without_refusals(outcome: Outcome) -> Outcome:
     return msgspec.structs.replace(outcome, observations=seen, accidents=others(outcome.accidents))
 
 
-def _unjudged(
-    outcome: Outcome, spoilt: Mapping[int | None, Accident], index: int | None
-) -> Outcome:
-    accident = spoilt[index]
+def _reason(outcome: Outcome, index: int | None, accident: Accident) -> str:
     place = "" if index is None else f" by {check_name(index, outcome.observations[index])}"
-    fault = f"cannot be judged{place}, because {accident.message}"
+    return f"cannot be judged{place}, because {accident.message}"
+
+
+def _unjudged(outcome: Outcome, spoilt: Spoilt) -> Outcome:
+    """Make a fault that names the first refusal, or else the first accident."""
+    index, accident = min(spoilt.items(), key=lambda item: item[1].kind != "refusal")
+    fault = _reason(outcome, index, accident)
     if outcome.fault and accident.message not in outcome.fault:
         fault += f". It {outcome.fault}"
     return msgspec.structs.replace(
@@ -118,7 +121,7 @@ def _unjudged(
     )
 
 
-def _own_failure(outcome: Outcome, spoilt: Mapping[int | None, Accident]) -> str | None:
+def _own_failure(outcome: Outcome, spoilt: Spoilt) -> str | None:
     """Find a failure that no accident touched, or else an act that any sandbox would refuse."""
     for index, seen in enumerate(outcome.observations):
         if not seen.passed and index not in spoilt:

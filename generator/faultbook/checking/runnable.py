@@ -56,16 +56,21 @@ class RunnableCase:
         outcomes: dict[str, Outcome] = dict.fromkeys(versions, fixed)
         for role, tree in versions.items():
             if role != "fixed":
-                run = functools.partial(self.run_once, runner, tree, hash_seed, fixed)
-                outcomes[role] = without_accidents(runner, run, fixed, should_fail=True)
+                outcomes[role] = self.run(runner, tree, hash_seed, fixed, should_fail=True)
         return outcomes
 
     def run(
-        self, runner: Runner, tree: Tree, hash_seed: int = 0, fixed: Outcome | None = None
+        self,
+        runner: Runner,
+        tree: Tree,
+        hash_seed: int = 0,
+        fixed: Outcome | None = None,
+        *,
+        should_fail: bool = False,
     ) -> Outcome:
         """Put a tree to every check. `fixed` is the fixed version's outcome, once it has one."""
         run = functools.partial(self.run_once, runner, tree, hash_seed, fixed)
-        return without_accidents(runner, run, fixed)
+        return without_accidents(runner, run, fixed, should_fail=should_fail)
 
     def run_once(
         self, runner: Runner, tree: Tree, hash_seed: int, fixed: Outcome | None
@@ -107,13 +112,13 @@ class RunnableCase:
 
 def runnable_of(case: Case, history: History | None = None) -> RunnableCase:
     """Pick a case's subject and harnesses. One from a repository has its trees in `history`."""
-    subject: Subject = OwnSources(case.sources, helpers_of(case), is_imported=bool(case.tests))
-    environment = case.environment
+    subject: Subject
     if history:
-        subject, environment = (
-            FromRepository(history),
-            environment or history.repository.environment,
-        )
+        subject = FromRepository(history)
+        environment = case.environment or history.repository.environment
+    else:
+        subject = OwnSources(case.sources, helpers_of(case), is_imported=bool(case.tests))
+        environment = case.environment
     harnesses: list[Harness] = []
     if case.is_program:
         harnesses.append(ProgramHarness(entry=case.entry, timeout=case.timeout))

@@ -28,7 +28,7 @@ class Repair(NamedTuple):
 
 
 class Subject(ABC):
-    """It is a plain value, so it can be sent to a worker."""
+    """The source of the trees that a case runs: a plain value, to be sent to a worker."""
 
     @property
     @abstractmethod

@@ -16,7 +16,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from faultbook.base import values
-from faultbook.base.syntax import definitions_of, parse
+from faultbook.base.syntax import DEFINITIONS, definitions_of, parse
 from faultbook.base.trees import Tree
 from faultbook.checking.runnable import RunnableCase
 from faultbook.checking.subjects import OwnSources
@@ -91,7 +91,7 @@ def _only_delegates(source: str) -> bool:
 
 
 def _only_imports(source: str) -> bool:
-    module, code = parse(source), (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+    module, code = parse(source), (*DEFINITIONS, ast.Lambda)
     return module is not None and not any(isinstance(node, code) for node in ast.walk(module))
 
 

@@ -93,7 +93,7 @@ class Executor:
             raise
 
     def _server(self, job: Job, hash_seed: int, *, private: bool, watched: bool) -> "ForkServer":
-        from faultbook.execution.sandbox.forked import ForkServer
+        from faultbook.execution.sandbox.forked import ForkServer  # it imports only on Linux
 
         key = hash_seed, job.preload, private, watched
         if key not in self.servers:

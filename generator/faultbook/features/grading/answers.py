@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from faultbook.base.syntax import parse
+from faultbook.base.syntax import lines_of, parse
 from faultbook.base.text import source_lines
 from faultbook.features.grading.blocks import defined_in, joined_blocks, undefined_in
 from faultbook.records.patch_text import FENCE
@@ -123,4 +123,4 @@ def _prompt_length(function: ast.FunctionDef | ast.AsyncFunctionDef) -> int:
     first = function.body[0]
     if ast.get_docstring(function) is not None:
         return first.end_lineno or first.lineno
-    return min(node.lineno for node in (first, *getattr(first, "decorator_list", ()))) - 1
+    return lines_of(first).start - 1

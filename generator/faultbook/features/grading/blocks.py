@@ -4,7 +4,14 @@ import ast
 import builtins
 from collections.abc import Collection, Iterable, Sequence
 
-from faultbook.base.syntax import definitions_of, lines_of, names_bound, names_needed, parse
+from faultbook.base.syntax import (
+    DEFINITIONS,
+    definitions_of,
+    lines_of,
+    names_bound,
+    names_needed,
+    parse,
+)
 from faultbook.base.text import source_lines
 
 _MAX_BLOCKS = 100
@@ -65,7 +72,7 @@ def _without_demonstration(
     """Drop the statements that try the main block's definitions, or define `known` ones again."""
     kept, trying = list[ast.stmt](), own | _TRYING
     for statement in block:
-        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        if isinstance(statement, DEFINITIONS):
             kept += [statement] * (statement.name not in known)
         elif isinstance(statement, ast.Assert) or defined_in([statement]) & own:
             continue

@@ -85,7 +85,7 @@ def edition_of(bench: Workbench, entry: Entry) -> Edition:
         if not case.withdrawn:
             runner = bench.runner_for(runnable.needs)
             if not (outcomes := runnable.run_versions(runner))["fixed"].fault:
-                observed = [*calls, *list(_observed(runner, runnable, outcomes))[len(calls) :]]
+                observed = [*calls, *_observed(runner, runnable, outcomes, len(calls))]
     written = [*calls, *(CheckDigest(test, test) for test in case.tests or ())]
     return Edition(case.withdrawn, case.superseded, written, observed)
 
@@ -100,11 +100,11 @@ def _calls(case: Case) -> list[CheckDigest]:
 
 
 def _observed(
-    runner: Runner, runnable: RunnableCase, outcomes: dict[str, Outcome]
+    runner: Runner, runnable: RunnableCase, outcomes: dict[str, Outcome], first: int
 ) -> Iterator[CheckDigest]:
     questions = dict(enumerate(runnable.questions(runner, outcomes)))
     files = runnable.subject.versions["fixed"].files
-    for index, seen in enumerate(outcomes["fixed"].observations):
+    for index, seen in enumerate(outcomes["fixed"].observations[first:], first):
         asked = questions.get(index) or (seen.check, _source_of_test(files, seen))
         yield CheckDigest(seen.check, digest_of(repr((asked, seen.expected))))
 
