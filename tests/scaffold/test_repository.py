@@ -1,8 +1,8 @@
 import pytest
+from faultbook.scaffold.dependencies import read_project, requirements_for_tests
 
 from faultbook.base.errors import FaultbookError
 from faultbook.config.options import Options
-from faultbook.scaffold.dependencies import read_project, requirements_for_tests
 from faultbook.scaffold.repository import repository_options
 from tests.execution.wheels import offer_wheels
 from tests.repositories.making import Repo

@@ -26,6 +26,10 @@ class Tree:
     def of_source(cls, module: str, source: str, helpers: Mapping[str, bytes] = {}) -> "Tree":
         return cls.of({**helpers, module: source.encode(errors="surrogatepass")}, module)
 
+    def checked_out(self) -> Mapping[str, bytes]:
+        """Give the files as they are written for a run."""
+        return self.files
+
     @property
     def source(self) -> str:
         return self.files[self.module or ""].decode(errors="surrogatepass")

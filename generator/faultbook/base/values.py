@@ -247,7 +247,7 @@ def equal(left: Value, right: Value, tolerance: float = 0) -> bool:
             return False
         if tag_of(left) in SETS or tag_of(right) in SETS:
             return _any_order(left_items, right_items, lambda a, b: equal(a, b, tolerance))
-        return all(equal(a, b, tolerance) for a, b in zip(left_items, right_items, strict=True))
+        return all(equal(a, b, tolerance) for a, b in zip(left_items, right_items))
     if type(left) is dict and type(right) is dict:
         return _equal_objects(left, right, tolerance)
     return _close(left, right, tolerance)

@@ -110,7 +110,7 @@ def _unjudged(outcome: Outcome, spoilt: Spoilt) -> Outcome:
     """Make a fault that names the first refusal, or else the first accident."""
     index, accident = min(spoilt.items(), key=lambda item: item[1].kind != "refusal")
     fault = _reason(outcome, index, accident)
-    if outcome.fault and accident.message not in outcome.fault:
+    if outcome.fault and accident.message.removeprefix("it ") not in outcome.fault:
         fault += f". It {outcome.fault}"
     return msgspec.structs.replace(
         outcome,

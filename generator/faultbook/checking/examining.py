@@ -13,10 +13,13 @@ from faultbook.checking.missed_helpers import missed_helpers
 from faultbook.checking.runnable import Needs, RunnableCase
 from faultbook.checking.secrets.masking import masked, secrets_for
 from faultbook.checking.solutions.rubrics import Rubric, examine_submission, own_rubric, rubric_of
+from faultbook.checking.surroundings import Surroundings, surroundings_of
+from faultbook.checking.uncompiled import uncompiled
 from faultbook.checking.workbench import UNAVAILABLE, Workbench
 from faultbook.evidence.model import SOUND, Evidence, Result, Status
 from faultbook.evidence.verdicts import judge_case, stored_drift
 from faultbook.execution.environments.installing import Installed
+from faultbook.execution.projects.runner import ProjectRunner
 from faultbook.execution.runner import Runner
 from faultbook.harnesses.program.output import printed_drift
 from faultbook.records.entries import Entry
@@ -64,6 +67,7 @@ class CheckedRecord:
     rubric: Rubric | None = None
     runnable: RunnableCase | None = None  # of a case, unless its repository could not be read
     installed: Installed | None = None  # what it ran with, if that is more than the `python` option
+    surroundings: Surroundings | None = None
     secrets: Secrets = NO_SECRETS
     is_masked: bool = False  # whether its evidence held any
 
@@ -162,7 +166,11 @@ def _check_case(
         unrun = replace(unrun, runnable=runnable)
         if excuse:
             return _with(unrun, excuse)
-        evidence = examine_case(bench.runner_for(runnable.needs), case, runnable, extras)
+        runner = bench.runner_for(runnable.needs)
+        evidence = examine_case(runner, case, runnable, extras)
+        if runnable.history and not evidence.outcomes["fixed"].fault:
+            notices = _caveats(runner, runnable.history)
+            evidence = msgspec.structs.replace(evidence, notices=notices)
         if missed := missed_helpers(bench, case, evidence.outcomes, passed_over):
             evidence = msgspec.structs.replace(evidence, status="error", problems=missed)
         for step in extras.steps:
@@ -170,7 +178,16 @@ def _check_case(
     except UNAVAILABLE as error:
         return _with(unrun, excuse or Evidence("error", [Problem(str(error))]))
     installed = None if runnable.needs == Needs() else bench.installed(runnable.needs)
-    return _with(replace(unrun, installed=installed), evidence)
+    return _with(
+        replace(unrun, installed=installed, surroundings=surroundings_of(runner)), evidence
+    )
+
+
+def _caveats(runner: Runner, history: History) -> list[str]:
+    """Say where the runs were not quite the project's own."""
+    notes = runner.installer.of_fix.notes if isinstance(runner, ProjectRunner) else ()
+    notices = [f"as the fix is installed, {note}" for note in notes]
+    return notices + list(filter(None, [uncompiled(runner, history)]))
 
 
 def examine_case(runner: Runner, case: Case, runnable: RunnableCase, extras: Extras) -> Evidence:

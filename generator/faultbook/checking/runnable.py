@@ -8,19 +8,23 @@ from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
+from faultbook.base.test_ids import TestId
 from faultbook.base.trees import Tree
 from faultbook.checking.accidents import without_accidents
 from faultbook.checking.subjects import FromRepository, OwnSources, Subject
 from faultbook.evidence.model import Outcome
 from faultbook.evidence.observations import Question
 from faultbook.evidence.story import same_checks
+from faultbook.execution.projects.installing import Fix
 from faultbook.execution.runner import Runner
 from faultbook.harnesses.calls.harness import CallHarness
 from faultbook.harnesses.harness import Harness
 from faultbook.harnesses.program.harness import ProgramHarness
 from faultbook.harnesses.tests.harness import TestHarness, arguments_for
 from faultbook.records.model import Case, helpers_of
+from faultbook.repositories.entries import changed_paths
 from faultbook.repositories.history import History
+from faultbook.repositories.pytest_config import config_for
 
 H = TypeVar("H", bound=Harness)
 
@@ -30,6 +34,7 @@ class Needs(NamedTuple):
 
     environment: str | None = None  # a name under the `environments` option
     pytest: bool = False
+    fix: Fix | None = None  # if its repository is to be installed
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,14 @@ class RunnableCase:
     harnesses: tuple[Harness, ...]
     environment: str | None = None
 
-    @property
+    @functools.cached_property
     def needs(self) -> Needs:
-        return Needs(self.environment, any(each.needs_pytest for each in self.harnesses))
+        fix = None
+        if (history := self.history) and history.repository.install:
+            change = history.changes["fixed"]
+            changed = tuple(changed_paths(change.before, change.after))
+            fix = Fix(history.repository.name, history.last_commit.id, changed)
+        return Needs(self.environment, any(each.needs_pytest for each in self.harnesses), fix)
 
     @property
     def history(self) -> History | None:
@@ -130,11 +140,18 @@ def runnable_of(case: Case, history: History | None = None) -> RunnableCase:
 
 
 def pytest_harness(subject: Subject, tests: Sequence[str], timeout: float | None) -> TestHarness:
-    flags = arguments_for(subject.versions["fixed"])
-    if isinstance(subject, FromRepository):
-        flags += subject.history.repository.pytest_args
+    fixed = subject.versions["fixed"]
+    repository = subject.history.repository if isinstance(subject, FromRepository) else None
+    is_installed = bool(repository and repository.install)
+    config = config_for(fixed, (TestId.parse(test).file for test in tests or [""]))
+    flags = () if is_installed else arguments_for(fixed, config)
     return TestHarness(
-        tests=(*tests,), arguments=flags, timeout=timeout, imports_of=subject.imports_of
+        tests=(*tests,),
+        arguments=(*flags, *(repository.pytest_args if repository else ())),
+        fixed=fixed,
+        as_the_project=is_installed,
+        timeout=timeout,
+        imports_of=subject.imports_of,
     )
 
 

@@ -2,7 +2,8 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Collection
+import functools
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -10,11 +11,19 @@ from faultbook.base.errors import FaultbookError
 from faultbook.base.progress import say
 from faultbook.base.text import clip
 from faultbook.checking.runnable import Needs, RunnableCase, runnable_of
-from faultbook.checking.secrets.masking import secret_files_in, secrets_on_disk
+from faultbook.checking.secrets.masking import (
+    secret_files_in,
+    secrets_in_variables,
+    secrets_on_disk,
+)
 from faultbook.config.options import Options
 from faultbook.execution.cache import Cache
 from faultbook.execution.environments.environment import Environment, prepare
-from faultbook.execution.environments.installing import Installed, InstallError, Recipe, install
+from faultbook.execution.environments.installing import Installed, Recipe, install
+from faultbook.execution.environments.services import Service
+from faultbook.execution.environments.uv import InstallError
+from faultbook.execution.projects.runner import ProjectRunner, Projects
+from faultbook.execution.projects.workshop import Workshop
 from faultbook.execution.runner import Runner
 from faultbook.records.misspellings import nearest
 from faultbook.records.model import Case
@@ -36,7 +45,12 @@ class Workbench:
         self._checkouts: dict[str, Checkout] = {}
         self._secrets: dict[str | None, Secrets] = {}
         self._installed: dict[Needs, Installed | InstallError] = {}
-        self._runners = {(environment.interpreter.executable, False): self.runner}
+        self._runners: dict[object, Runner] = {
+            (environment.interpreter.executable, False, (), ()): self.runner
+        }
+        # An installed project's tests may start a server, so it gets a loopback if it can.
+        prepare = functools.partial(self._prepare, loopback=environment.interpreter.namespaces)
+        self._projects = Projects(Workshop(options.cache_dir, prepare, self._new_runner, self._say))
 
     def runnable(self, case: Case) -> RunnableCase:
         """Pick the case's harnesses, and find its trees. Raises `RepositoryError`."""
@@ -59,15 +73,21 @@ class Workbench:
     def secrets_on_disk(self, repo: str | None) -> Secrets:
         """Read the secret files under `paths`, and in this repository's checkout if it opens."""
         if repo not in self._secrets:
+            recipes = self.options.environments.values()
             files, casebook = secret_files_in(self.options.paths), tuple[str, ...]()
             with contextlib.suppress(RepositoryError):
                 if checkout := repo and self.checkout(repo):
                     files, casebook = files + checkout.secret_files(), checkout.casebook_folders()
-            self._secrets[repo] = dataclasses.replace(secrets_on_disk(files), casebook=casebook)
+            self._secrets[repo] = dataclasses.replace(
+                Secrets.of_all([secrets_on_disk(files), secrets_in_variables(recipes)]),
+                casebook=casebook,
+            )
         return self._secrets[repo]
 
     def installed(self, needs: Needs) -> Installed:
         """Give the environment that meets these needs, and make it if it is the first time."""
+        if needs.fix:
+            return self._project_runner(needs).installer.of_fix.installed
         if needs not in self._installed:
             try:
                 recipe, cache_dir = self._recipe(needs), self.options.cache_dir
@@ -84,30 +104,58 @@ class Workbench:
         if needs == Needs():
             return self.runner
         self.runner.depend_on_more()
-        key = python, loopback = self.installed(needs).python, self._recipe(needs).loopback
+        if needs.fix:
+            return self._project_runner(needs)
+        python, recipe = self.installed(needs).python, self._recipe(needs)
+        key = python, recipe.loopback, recipe.variables, recipe.services
         if key not in self._runners:
             try:
-                environment = prepare(
-                    python=python,
-                    paths=list(self.runner.environment.paths),
-                    timeout=self.options.timeout,
-                    memory_mib=self.options.memory,
-                    sandbox=self.options.sandbox,
-                    loopback=loopback,
+                environment = self._prepare(
+                    python,
+                    loopback=recipe.loopback,
+                    variables=recipe.variables,
+                    services=recipe.services,
                 )
-            except FaultbookError as error:
-                cause = str(error).removeprefix(f"python: `{python}` ")
+            except InstallError as error:
                 raise InstallError(
-                    f"the environment `{needs.environment}` cannot be used: {cause}"
+                    f"the environment `{needs.environment}` cannot be used: {error}"
                 ) from error
             self._runners[key] = self._new_runner(environment)
         return self._runners[key]
 
     def close(self) -> None:
+        self._projects.workshop.close()
         for each in self._runners.values():
             each.close()
         for checkout in self._checkouts.values():
             checkout.close()
+
+    def _project_runner(self, needs: Needs) -> ProjectRunner:
+        assert needs.fix
+        recipe = self._recipe(needs) if needs.environment else Recipe(root=self.options.root)
+        return self._projects.runner(self.checkout(needs.fix.repo), recipe, needs.fix)
+
+    def _prepare(
+        self,
+        python: str,
+        *,
+        loopback: bool,
+        variables: Sequence[tuple[str, str]],
+        services: Sequence[Service],
+    ) -> Environment:
+        try:
+            return prepare(
+                python=python,
+                paths=list(self.runner.environment.paths),
+                timeout=self.options.timeout,
+                memory_mib=self.options.memory,
+                sandbox=self.options.sandbox,
+                loopback=loopback,
+                variables=variables,
+                services=services,
+            )
+        except FaultbookError as error:
+            raise InstallError(str(error).removeprefix(f"python: `{python}` ")) from error
 
     def _new_runner(self, environment: Environment) -> Runner:
         if self.options.use_cache:

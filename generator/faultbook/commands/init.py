@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from faultbook.base.errors import FaultbookError
-from faultbook.base.progress import say
 from faultbook.base.writing import absent, write_absent, writing
 from faultbook.config.options import Options
 from faultbook.config.settings import config_in
@@ -48,7 +47,7 @@ _PUBLISHED = (
     "--repo",
     metavar="PATH",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A git checkout to take cases from. It gets an environment with its tests' dependencies.",
+    help="A git checkout to take cases from. Each version is installed as it declares.",
 )
 @click.option(
     "--workflows",
@@ -87,7 +86,7 @@ def _deployment_at_top(folder: Path, config_file: Path | None) -> Files:
 def _make_casebook(
     folder: Path, requirement: str | None, repo: Path | None, deployment: Files | None
 ) -> None:
-    options = _options_for(repo, folder, Options(cache_dir=folder / Options.cache_dir))
+    options = _options_for(repo, folder, Options())
     records = folder / Options.records
     example = {} if repo else _example(records)
     files = template("casebook", folder) | example | (deployment or template("deployment", folder))
@@ -114,7 +113,7 @@ def _add_to_site(config_file: Path, requirement: str | None, repo: Path | None) 
             "set `theme: {name: material}` and run this again"
         )
     folder = config_file.parent
-    options = _options_for(repo, folder, Options(cache_dir=folder / Options.cache_dir))
+    options = _options_for(repo, folder, Options())
     records = folder / Options.records
     _edit(config_file, options, {} if repo else _example(records))
     click.echo(f"Added `faultbook` to the plugins in {config_file}")
@@ -144,7 +143,7 @@ def _add_repository(config_file: Path, repo: Path) -> None:
 def _options_for(repo: Path | None, folder: Path, present: Options) -> dict[str, Any]:
     from faultbook.scaffold.repository import repository_options  # no other command needs it
 
-    return repository_options(repo, folder, present, say) if repo else {}
+    return repository_options(repo, folder, present) if repo else {}
 
 
 def _edit(config_file: Path, options: dict[str, Any], files: Files) -> None:
@@ -168,7 +167,10 @@ def _example(records: Path) -> Files:
 
 def _tell_of_repositories(config_file: Path, options: dict[str, Any]) -> None:
     for name in options.get("repos", ()):
-        click.echo(f"Added the repository `{name}` and its environment to {config_file}")
+        click.echo(f"Added the repository `{name}` to {config_file}")
+    for environment in options.get("environments", {}).values():
+        services = " and ".join(f"`{name}`" for name in environment["services"])
+        click.echo(f"Its tests get {services}, which this machine and your CI must have installed.")
 
 
 def _tell_of_files(files: Files, written: Container[Path]) -> None:

@@ -24,6 +24,7 @@ def usable_cores() -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    root: Path = Path()  # the folder of mkdocs.yml
     records: Path = Path("records")
     cache_dir: Path = Path(".cache/faultbook")
     encoding: str | None = None  # of the files that are not Unicode

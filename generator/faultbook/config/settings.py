@@ -15,15 +15,21 @@ from faultbook.base.errors import FaultbookError
 from faultbook.base.folders import is_within
 from faultbook.config.options import PYODIDE_CDN, Options, usable_cores
 from faultbook.execution.environments.installing import PYTHON_VERSION, Recipe
+from faultbook.execution.environments.services import BUILT_IN, Service
 from faultbook.records.misspellings import nearest
 from faultbook.records.names import id_fault, is_portable_path
 from faultbook.records.problems import Field, RecordError
 from faultbook.records.validation import convert
-from faultbook.repositories.model import DEFAULT_TEST_PATHS, Repository
+from faultbook.repositories.model import Repository
 
 T = TypeVar("T", bound=msgspec.Struct)
 
 _CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
+_OUR_VARIABLES = {
+    "PYTHONPATH": "use the repository's `import_from`, or the `paths` option",
+    "PYTHONHASHSEED": "`--repeat` tries other seeds",
+    "HOME": "it is the run's scratch folder",
+}
 
 
 class _Written(msgspec.Struct):
@@ -48,6 +54,7 @@ class _Written(msgspec.Struct):
 class _WrittenRepository(msgspec.Struct):
     path: str
     url: str | None = None
+    install: bool | list[str] | str = False
     environment: str | None = None
     import_from: list[str] | str | None = None
     test_paths: list[str] | str | None = None
@@ -59,7 +66,15 @@ class _WrittenRepository(msgspec.Struct):
 class _WrittenEnvironment(msgspec.Struct):
     python: str | float | None = None
     requirements: list[str] | str = []
+    groups: list[str] | str | None = None
+    variables: dict[str, str | int | float | bool] = {}
+    services: list[Any] | str = []
     loopback: bool = False
+
+
+class _WrittenService(msgspec.Struct):
+    start: Annotated[str, Meta(min_length=1)]
+    port: Annotated[int, Meta(ge=1024, le=65_535)]
 
 
 def config_in(folder: Path) -> Path | None:
@@ -128,6 +143,7 @@ def _options(written: _Written, root: Path) -> Options:
     }
     hidden = (records.absolute(), cache_dir.absolute())
     return Options(
+        root=root.absolute(),
         records=records,
         cache_dir=cache_dir,
         encoding=written.encoding and _encoding(written.encoding),
@@ -194,13 +210,15 @@ def _repository(
     patterns = [
         re.sub(r"^\./", "/", p.replace("\\", "/")) for p in _listed(written.test_paths or [])
     ]
+    install = ["."] * written.install if isinstance(written.install, bool) else written.install
     return Repository(
         name=name,
         path=path,
         url=written.url and written.url.rstrip("/").removesuffix(".git"),
         environment=written.environment,
+        install=tuple(_tree_path(p, (*field, "install")) for p in _listed(install)),
         import_from=tuple(folders) or None,
-        test_paths=tuple(patterns) or DEFAULT_TEST_PATHS,
+        test_paths=tuple(patterns) or None,
         pytest_args=_arguments(written.pytest_args, (*field, "pytest_args")),
         files=tuple((_tree_path(p, (*field, "files")), text) for p, text in written.files.items()),
         watch=written.watch,
@@ -209,10 +227,11 @@ def _repository(
 
 
 def _recipe(name: str, entry: Any, root: Path) -> Recipe:
-    written = _typed(entry, _WrittenEnvironment, ("environments", name))
+    field = ("environments", name)
+    written = _typed(entry, _WrittenEnvironment, field)
     if written.python in (3.1, 3.2):
         message = f'YAML reads this as a number, so write it in quotes: "{written.python}0"'
-        raise RecordError(message, field=("environments", name, "python"))
+        raise RecordError(message, field=(*field, "python"))
     python = f"{written.python:g}" if isinstance(written.python, float) else written.python or None
     if python and not PYTHON_VERSION.fullmatch(python):
         python = _interpreter(python, root)
@@ -220,9 +239,38 @@ def _recipe(name: str, entry: Any, root: Path) -> Recipe:
         name=name,
         python=python,
         requirements=tuple(_listed(written.requirements)),
+        groups=None if written.groups is None else tuple(_listed(written.groups)),
+        variables=tuple(
+            _variable(*pair, (*field, "variables")) for pair in written.variables.items()
+        ),
+        services=_services(_listed(written.services), (*field, "services")),
         loopback=written.loopback,
         root=root.absolute(),
     )
+
+
+def _variable(name: str, value: str | float | bool, field: Field) -> tuple[str, str]:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or "\0" in str(value):
+        raise RecordError(f"`{name}` cannot be a variable's name, or its value", field=field)
+    if name in _OUR_VARIABLES or name.startswith("FAULTBOOK_"):
+        raise RecordError(
+            f"`{name}` is the sandbox's own: {_OUR_VARIABLES.get(name, 'remove it')}", field=field
+        )
+    return name, str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _services(entries: list[Any], field: Field) -> tuple[Service, ...]:
+    services = []
+    for entry in entries:
+        if isinstance(entry, Mapping):
+            written = _typed(entry, _WrittenService, field)
+            services.append(Service(written.start, written.start, written.port))
+        elif entry in BUILT_IN:
+            services.append(Service(entry))
+        else:
+            message = f"`{entry}` is not `postgres`, `redis` or `{{start: COMMAND, port: NUMBER}}`"
+            raise RecordError(message + _suggestion(entry, BUILT_IN), field=field)
+    return tuple(dict.fromkeys(services))
 
 
 def _interpreter(python: str, root: Path) -> str:

@@ -37,6 +37,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     cached: bool
     left_out: list[str] = []  # why some of the tests that a case names are not checks
     accidents: tuple[Accident, ...] = ()  # of all its runs, harmless or not
+    obstacle: str | None = None  # why its tree could not be run at all
     is_accident: bool = False  # whether its fault is the machine's or the sandbox's
     own_failure: str | None = None  # beside an accident: how its code fails on any machine
     imports: frozenset[str] = frozenset()  # these two are as in a run
@@ -65,6 +66,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
             stderr=self.stderr + other.stderr,
             day=min(self.day, other.day),
             cached=self.cached and other.cached,
+            obstacle=self.obstacle or other.obstacle,
             accidents=self.accidents + other.accidents,
             imports=self.imports | other.imports,
             functions=self.functions + other.functions,
@@ -121,10 +123,11 @@ class Current(Struct, frozen=True, kw_only=True):
     commit: str
     is_dirty: bool  # whether it has uncommitted changes
     repair: Place | None  # where the fix was, if the bug is back
+    has_result: bool = True  # False if the machine or the environment is why it is `changed`
 
     @property
     def words(self) -> str:
-        moved_on = "no result" if self.outcome.is_accident else "the code has moved on"
+        moved_on = "the code has moved on" if self.has_result else "no result"
         return {"fixed": "still fixed", "regressed": "the bug is back"}.get(self.state, moved_on)
 
     @property

@@ -25,6 +25,7 @@ def outcome_of_runs(
         python=runs[0].python,
         isolation=runs[0].isolation,
         cached=all(run.cached for run in runs),
+        obstacle=runs[0].obstacle,
         accidents=tuple(accident for run in runs for accident in run.accidents),
         imports=frozenset(name for run in runs for name in run.imports),
         functions=tuple(name for run in runs for name in run.functions),

@@ -21,6 +21,7 @@ class Job(Struct, frozen=True, kw_only=True):
     laps: int = 1  # with more, the time limits start afresh this often, as the answer grows
     preload: tuple[str, ...] = ()  # installed modules, which a server may import once for all runs
     cuts_output: bool = False  # otherwise, to print too much exceeds a limit
+    is_build: bool = False  # then its run tells what it opened, and hands back its product
 
 
 class Accident(Struct, frozen=True, array_like=True):
@@ -52,6 +53,9 @@ class Run(Struct, frozen=True, kw_only=True):
     accidents: tuple[Accident, ...] = ()
     imports: tuple[str, ...] = ()  # the packages that it looked for, beside Python's own
     functions: tuple[str, ...] = ()  # each `module:name` that a watched solution called
+    obstacle: str | None = None  # why the job never began, in words that follow a version's name
+    product: bytes = b""
+    opened: dict[str, int] | None = None  # how often it read each file of its tree, if known
 
     def accidents_in(self, *steps: int) -> tuple[Accident, ...]:
         """Give those that can have touched these lines of the answer, counted from 0."""

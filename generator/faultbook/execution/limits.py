@@ -11,6 +11,10 @@ CHILD_PROCESSES = 128  # at once
 THREADS = 512
 START_SECONDS = 10  # of CPU, more for the first lap of a job that has several
 
+BUILD_SECONDS = 1800  # of CPU
+BUILD_MEMORY_MIB = 4096  # or the `memory` option, if that is more
+BUILD_ROOM = 16  # times the limits on files
+
 
 def wall_seconds(cpu_seconds: float) -> float:
     """Give the limit for a program that waits instead of computing."""

@@ -5,6 +5,7 @@ import functools
 import os
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,17 @@ from faultbook.base.text import clip
 from faultbook.records.names import COMMIT_ID
 from faultbook.records.patch_text import Part, in_plain_form, joined, parts_of, without_colour
 from faultbook.records.secret_files import is_secret_file
-from faultbook.repositories.entries import FILE, LINK, Entries, GitTree, entry_of, overlaid, tree_of
+from faultbook.repositories import attributes
+from faultbook.repositories.entries import (
+    FILE,
+    LINK,
+    Basis,
+    Entries,
+    GitTree,
+    entry_of,
+    overlaid,
+    tree_of,
+)
 from faultbook.repositories.git import Git
 from faultbook.repositories.listing import Lister
 from faultbook.repositories.loose_patches import apply_loosely
@@ -89,7 +100,10 @@ class Checkout:
     def tree(self, commit_id: str) -> GitTree:
         tree = self._trees.pop(commit_id, None)
         if tree is None:
-            tree = self._completed(self._lister.committed(self.commit(commit_id).id, self._wanted))
+            commit = self.commit(commit_id).id
+            tree = self._completed(
+                self._lister.committed(commit, self._wanted), self._basis(commit)
+            )
         self._trees[commit_id] = tree
         if len(self._trees) > _TREES_KEPT:
             del self._trees[next(iter(self._trees))]
@@ -98,7 +112,8 @@ class Checkout:
     def patched(self, tree: GitTree, patch: str) -> GitTree:
         """Apply a patch that `git diff` wrote, or raise `PatchError`."""
         entries = self._entries_before(tree, patch)
-        return self._of_patch(apply_patch(entries, patch, self.prefix, self._lister.algorithm))
+        entries = apply_patch(entries, patch, self.prefix, self._lister.algorithm)
+        return self._of_patch(entries, tree.basis)
 
     def answered(self, tree: GitTree, patch: str) -> GitTree:
         """Apply someone's answer, also if only SWE-bench's harness would, or raise `PatchError`."""
@@ -119,11 +134,13 @@ class Checkout:
             before, algorithm = self._entries_before(tree, patch), self._lister.algorithm
             if (entries := apply_loosely(before, patch, self.prefix, self.git, algorithm)) is None:
                 raise
-            return self._of_patch(entries)
+            return self._of_patch(entries, tree.basis)
 
     def on_disk(self) -> GitTree:
         """Read the tracked files as they are now. If none is changed, the digest is HEAD's."""
-        return self._completed(self._lister.on_disk(self._wanted, within_submodules=True))
+        return self._completed(
+            self._lister.on_disk(self._wanted, within_submodules=True), self._basis(None)
+        )
 
     @functools.cached_property
     def snapshot(self) -> Snapshot:
@@ -133,11 +150,15 @@ class Checkout:
 
     def uncommitted(self) -> GitTree:
         """Do as `on_disk`, less the edits within submodules, which `git diff` does not show."""
-        return self._completed(self._lister.on_disk(self._wanted, within_submodules=False))
+        return self._completed(
+            self._lister.on_disk(self._wanted, within_submodules=False), self._basis(None)
+        )
 
     def without_generated(self, tree: GitTree) -> GitTree:
         """Give a tree as a clone would have it."""
-        return tree_of({p: e for p, e in tree.entries.items() if e != self._generated.get(p)})
+        return tree_of(
+            {p: e for p, e in tree.entries.items() if e != self._generated.get(p)}, tree.basis
+        )
 
     def untracked_modules(self) -> list[str]:
         """List the Python files that git neither tracks nor ignores, which no tree holds."""
@@ -201,12 +222,24 @@ class Checkout:
         displaced &= {path.removeprefix(self.prefix) for path in new}
         return {path: entry for path, entry in tree.entries.items() if path not in displaced}
 
-    def _of_patch(self, entries: Entries) -> GitTree:
-        return self._completed({path: e for path, e in entries.items() if self._wanted(path)})
+    def _of_patch(self, entries: Entries, basis: Basis) -> GitTree:
+        return self._completed(
+            {path: e for path, e in entries.items() if self._wanted(path)}, basis
+        )
 
-    def _completed(self, entries: Entries) -> GitTree:
+    def _completed(self, entries: Entries, basis: Basis) -> GitTree:
         """Add the generated files. A version that tracks one keeps its own."""
-        return tree_of(overlaid(self._generated, entries) if self._generated else entries)
+        return tree_of(overlaid(self._generated, entries) if self._generated else entries, basis)
+
+    def _basis(self, commit: str | None) -> Basis:
+        rules = []
+        for depth in range(self.prefix.count("/")):
+            path = "/".join([*self.prefix.split("/")[:depth], attributes.NAME])
+            # With no commit, this names the index's.
+            blob = self.git.answer("rev-parse", "--verify", "--quiet", f"{commit or ''}:{path}")
+            rules += [(path, self.git.blob(blob))] if blob else []
+        converts = any(attributes.CONVERTS.search(text) for _, text in rules)
+        return Basis(commit, self.prefix, tuple(rules) if converts else ())
 
 
 def _folders_within(root: Path, folders: tuple[Path, ...]) -> tuple[str, ...]:
@@ -226,4 +259,7 @@ def _parse_commit(commit_id: str, content: bytes) -> Commit:
     parents = tuple(value for name, _, value in headers if name == "parent")
     # A squash draws a rule above the trailers.
     text = _TRAILER.sub("", text.replace("\r\n", "\n")).strip().removesuffix("\n---------").strip()
-    return Commit(commit_id, parents, without_addresses(without_credentials(text)))
+    committer = next((value for name, _, value in headers if name == "committer"), "")
+    seconds = re.search(r"> (\d{1,10}) ", committer)
+    day = datetime.fromtimestamp(int(seconds[1]) if seconds else 0, UTC).date()
+    return Commit(commit_id, parents, without_addresses(without_credentials(text)), day)

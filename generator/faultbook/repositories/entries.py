@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from faultbook.base.trees import Tree
 from faultbook.records.decoding import original_bytes
+from faultbook.repositories import attributes
 from faultbook.repositories.git import Git
 from faultbook.repositories.model import RepositoryError
 
@@ -36,9 +38,26 @@ class Entry(NamedTuple):
 Entries = Mapping[str, Entry]
 
 
+class Basis(NamedTuple):
+    """What the repository itself holds, of which a tree is a copy or an edit."""
+
+    commit: str | None = None  # None for the checkout as it is on disk
+    prefix: str = ""  # where the tree lies in the checkout
+    outer_rules: attributes.Rules = ()  # those that convert files, from the folders above it
+
+
 @dataclass(frozen=True, kw_only=True)
 class GitTree(Tree):
     entries: Entries = field(repr=False, compare=False)  # both the files and the links
+    basis: Basis = field(compare=False)
+
+    def checked_out(self) -> Mapping[str, bytes]:
+        paths = (path for path in self.files if path.rpartition("/")[2] == attributes.NAME)
+        prefix, outer = self.basis.prefix, self.basis.outer_rules
+        rules = (*outer, *((prefix + path, self.files[path]) for path in paths))
+        if not any(attributes.CONVERTS.search(text) for _, text in rules):
+            return self.files
+        return ChainMap(attributes.converted(rules, prefix, self.files), self.files)  # type: ignore[arg-type]
 
 
 class _Contents(Mapping[str, bytes]):
@@ -67,19 +86,21 @@ def entry_of(content: bytes, mode: str, algorithm: str) -> Entry:
     return Entry(mode, digest.hexdigest(), len(content), content)
 
 
-def tree_of(entries: Entries) -> GitTree:
+def tree_of(entries: Entries, basis: Basis) -> GitTree:
     """Make a tree of these entries, less the links that lead out of it."""
     require_within_limits(len(entries), sum(entry.size for entry in entries.values()))
     targets = link_targets(entries)
     links = {path: target for path, target in targets.items() if not leads_out(path, targets)}
     kept = {path: entries[path] for path in sorted(entries) if path in links or path not in targets}
     listing = "".join(f"{entry.mode} {entry.id} {path}\0" for path, entry in kept.items())
+    listing += repr(basis.outer_rules) if basis.outer_rules else ""
     return GitTree(
         files=_Contents({path: entry for path, entry in kept.items() if path not in links}),
         digest=hashlib.sha256(original_bytes(listing)).hexdigest(),
         executables=frozenset(path for path, entry in kept.items() if entry.mode == EXECUTABLE),
         links=links,
         entries=kept,
+        basis=basis,
     )
 
 
@@ -157,7 +178,7 @@ def folders_of(path: str) -> Iterator[str]:
 
 def with_files(tree: GitTree, files: Mapping[str, bytes]) -> GitTree:
     entries = {path: entry_of(content, FILE, "sha1") for path, content in files.items()}
-    return tree_of(overlaid(tree.entries, entries)) if files else tree
+    return tree_of(overlaid(tree.entries, entries), tree.basis) if files else tree
 
 
 def write_entry(file: Path, entry: Entry) -> None:

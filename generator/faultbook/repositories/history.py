@@ -10,6 +10,7 @@ from faultbook.repositories.checkout import Change, Checkout
 from faultbook.repositories.entries import GitTree, with_files
 from faultbook.repositories.model import Commit, Repository, RepositoryError
 from faultbook.repositories.overlay import changed_code, import_folders, with_tests_of
+from faultbook.repositories.pytest_config import config_for, settings_in, with_test_paths_of
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,19 @@ class History:
         fix = self.changes["fixed"]
         return changed_code(fix.before, fix.after, self.repository)
 
+    def changed_config(self, test_files: Iterable[str]) -> str | None:
+        """Name the file that configures pytest for these tests, if the fix changed what it says."""
+        fixed = self.trees["fixed"]
+        if (path := config_for(fixed, test_files)) is None:
+            return None
+        broken = self.trees["broken"]
+        return path if settings_in(broken, path) != settings_in(fixed, path) else None
+
+    @property
+    def last_commit(self) -> Commit:
+        """Give the fix, or what it applies to if it is a patch."""
+        return self.changes["fixed"].commit or self.broken
+
     @cached_property
     def own_packages(self) -> list[str]:
         """Name what must never come from an installed copy, even where a version lacks it."""
@@ -67,9 +81,8 @@ def history_of(checkout: Checkout, case: Case) -> History:
                 changes[role] = checkout.change_of(version.commit or "", broken.id)
     except RepositoryError as error:
         raise RepositoryError(f"versions.{role}: {error}") from error
-    return History(
-        checkout.repository, checkout.prefix, broken, original, changes, helpers_of(case)
-    )
+    repository = with_test_paths_of(changes["fixed"].after, checkout.repository)
+    return History(repository, checkout.prefix, broken, original, changes, helpers_of(case))
 
 
 def package_of(path: str, tree: GitTree) -> str:

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -28,15 +29,16 @@ class Repository:
     path: Path  # a checkout, or a folder within one, which is then the root of its trees
     url: str | None = None  # with no final slash or `.git`
     environment: str | None = None
+    install: tuple[str, ...] = ()  # the folders of the projects to install, where `.` is the root
     import_from: tuple[str, ...] | None = None
-    test_paths: tuple[str, ...] = DEFAULT_TEST_PATHS  # patterns, as in .gitignore
+    test_paths: tuple[str, ...] | None = None  # patterns, as in .gitignore
     pytest_args: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()  # the path and text of each generated file
     watch: bool = True
     hidden: tuple[Path, ...] = ()  # the casebook's records and cache, which no tree may hold
 
     def is_test_file(self, path: str) -> bool:
-        return _matcher(self.test_paths)(path)
+        return _matcher(self.test_paths or DEFAULT_TEST_PATHS)(path)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Commit:
     id: str
     parents: tuple[str, ...]
     message: str  # as it may be published: with no e-mail address, and no credential in a URL
+    day: date  # on which it was committed, in UTC
 
     @property
     def subject(self) -> str:

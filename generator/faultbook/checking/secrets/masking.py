@@ -11,7 +11,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from faultbook.base import values
+from faultbook.base.redaction import credentials_in, is_secret_name, looks_random
 from faultbook.checking.secrets.changed_files import with_changes_of
+from faultbook.execution.environments.installing import Recipe
 from faultbook.records.model import Record
 from faultbook.records.secret_files import is_secret_file
 from faultbook.records.secrets import Secrets, start_of_output
@@ -60,6 +62,17 @@ def secret_files_in(folders: Sequence[Path]) -> list[Path]:
 def secrets_on_disk(files: Iterable[Path]) -> Secrets:
     readable = (file for file in files if file.is_file() and os.access(file, os.R_OK))
     return Secrets.of_all(Secrets.in_file(f.read_bytes()[:_MAX_FILE_BYTES]) for f in readable)
+
+
+def secrets_in_variables(recipes: Iterable[Recipe]) -> Secrets:
+    """Find the credentials among the environments' `variables`. Their other values are settings."""
+    pairs = (pair for recipe in recipes for pair in recipe.variables)
+    secret = (
+        f"{n}={v}"
+        for n, v in pairs
+        if is_secret_name(n) or looks_random(v) or any(credentials_in(v))
+    )
+    return Secrets.in_file("\n".join(secret).encode())
 
 
 def masked(evidence: T, secrets: Secrets) -> T:

@@ -8,7 +8,7 @@ from faultbook.base.errors import UngradableError
 from faultbook.base.test_ids import TestId
 from faultbook.base.trees import Tree
 from faultbook.checking.accidents import AccidentError, log_without_accidents
-from faultbook.checking.runnable import Needs, RunnableCase, pytest_harness
+from faultbook.checking.runnable import RunnableCase, pytest_harness
 from faultbook.checking.subjects import FromRepository
 from faultbook.checking.workbench import Workbench
 from faultbook.execution.runner import Runner
@@ -34,7 +34,7 @@ def with_neighbours(bench: Workbench, own: RunnableCase) -> RunnableCase:
     if not (files := neighbouring_files(history, named.tests if named else ())):
         return own
     tests = pytest_harness(subject, (), None)  # a case's own `timeout` is for its own checks
-    runner = bench.runner_for(Needs(own.environment, pytest=True))
+    runner = bench.runner_for(own.needs._replace(pytest=True))
     checks = {seen.check for seen in own.run(runner, fixed).observations}
     names = [n for file in files for n in _tests_in(runner, tests, fixed, file) if n not in checks]
     batches = (names[n : n + limits.CHECKS] for n in range(0, len(names), limits.CHECKS))

@@ -1,5 +1,6 @@
 """The records' interpreter, the isolation that it can have, and all else that runs depend on."""
 
+import functools
 import hashlib
 import json
 import os
@@ -7,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +19,7 @@ import msgspec
 from faultbook.base.errors import FaultbookError
 from faultbook.base.folders import PACKAGE, tree_digest
 from faultbook.execution.environments import machine
+from faultbook.execution.environments.services import Service, located
 from faultbook.execution.jobs import Isolation
 
 SandboxMode = Literal["auto", "required", "off"]
@@ -69,6 +72,11 @@ class Environment:
     memory_mib: int | None  # None with the sandbox off
     loopback: bool = False
     prepared_ns: int = 0  # the time, just before `paths` was read
+    variables: tuple[tuple[str, str], ...] = ()
+    services: tuple[Service, ...] = ()
+    pins: str | None = None  # stands for all its packages, if we installed them and none changes
+    tools: tuple[str, ...] = ()  # more that it may read: a build's compilers and headers
+    room: int = 1  # how many times the usual limits on files it has
 
     @property
     def missing(self) -> list[str]:
@@ -103,18 +111,19 @@ class Environment:
     def identity(self) -> str:
         """All but the job and its packages that can change a result. It names no path."""
         python = self.interpreter
-        runner = tree_digest(str(PACKAGE / part) for part in _RUNNER)
         sandbox = [self.isolation, self.missing, python.seccomp, self.memory_mib]
         surroundings = [
             [self.loopback, python.namespaces, self.lowered_limits],
+            [self.variables, [(each.start, each.port) for each in self.services], self.pins],
+            machine.libraries_signature([p for each in self.services for p in each.programs]),
             python.start_up,
             tree_digest(python.preloaded),
-            machine.time_zones_digest(python.time_zones),
+            machine.time_zones_digest(tuple(python.time_zones)),
             machine.libraries_signature(machine.shared_libraries()),
         ]
         digest = hashlib.sha256(json.dumps(surroundings).encode()).hexdigest()
         interpreter = [python.version, python.platform]
-        return json.dumps([runner, interpreter, sandbox, digest, self.paths_digest])
+        return json.dumps([_runner_digest(), interpreter, sandbox, digest, self.paths_digest])
 
     @cached_property
     def readable(self) -> list[str]:
@@ -123,6 +132,7 @@ class Environment:
         own = [os.path.join(prefix, path) for prefix in python.prefixes for path in _PREFIX_PATHS]
         paths = [python.executable, python.library, *python.packages, *own, str(PACKAGE)]
         paths += [*machine.SYSTEM_PATHS, *machine.shared_libraries(), *python.time_zones]
+        paths += [*self.tools, *(path for each in self.services for path in each.readable)]
         real = {Path(os.path.realpath(path)) for path in (*paths, *self.paths)}
         outermost = (path for path in real if real.isdisjoint(path.parents))
         return sorted(filter(os.path.exists, map(str, outermost)))
@@ -143,6 +153,11 @@ class Environment:
         return found
 
 
+@functools.cache
+def _runner_digest() -> str:
+    return tree_digest(str(PACKAGE / part) for part in _RUNNER)
+
+
 def prepare(
     *,
     python: str | None,
@@ -151,6 +166,8 @@ def prepare(
     memory_mib: int,
     sandbox: SandboxMode,
     loopback: bool = False,
+    variables: Sequence[tuple[str, str]] = (),
+    services: Sequence[Service] = (),
 ) -> Environment:
     now = time.time_ns()
     interpreter = msgspec.convert(_ask(_executable(python), (), "describe"), Interpreter)
@@ -159,9 +176,20 @@ def prepare(
             interpreter, landlock=0, seccomp="none", namespaces=False
         )
     memory = None if sandbox == "off" else memory_mib
+    services = tuple(map(located, services))
     environment = Environment(
-        interpreter, tuple(paths), tree_digest(paths), timeout, memory, loopback, now
+        interpreter,
+        tuple(paths),
+        tree_digest(paths),
+        timeout,
+        memory,
+        loopback or bool(services),
+        now,
+        (*(pair for each in services for pair in each.variables), *variables),
+        services,
     )
+    if services and environment.isolation == "none":
+        raise FaultbookError("`services` need the sandbox, which gives each run its own ports")
     if sandbox == "required" and environment.missing:
         lacks = "; and ".join(environment.missing)
         raise FaultbookError(f"`sandbox: required` is set, but this machine lacks {lacks}")
@@ -217,5 +245,5 @@ def _ask(python: str, paths: tuple[str, ...], *arguments: str) -> Any:
         return json.loads(done.stdout.splitlines()[-1])
     except (IndexError, ValueError) as error:
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        message = f"python: `{python}` did not answer as Python 3.10 or later would: {said}"
+        message = f"python: `{python}` did not answer as Python 3.8 or later would: {said}"
         raise FaultbookError(message) from error

@@ -1,5 +1,6 @@
 """What a run takes from the machine, besides its interpreter and its packages."""
 
+import functools
 import glob
 import os
 import sys
@@ -58,6 +59,7 @@ def libraries_signature(libraries: list[str]) -> list[tuple[str, int, int]]:
     return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
 
 
-def time_zones_digest(folders: list[str]) -> str:
+@functools.cache
+def time_zones_digest(folders: tuple[str, ...]) -> str:
     # These two hold the same zones again.
     return tree_digest(folders, without=("posix", "right", "localtime"))

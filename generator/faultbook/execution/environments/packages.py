@@ -34,6 +34,8 @@ class Packages:
         return tuple(name for name, roots in found if os.path.dirname(roots[0]) != own)
 
     def digests(self, names: Collection[str]) -> dict[str, str]:
+        if self.environment.pins:  # which are part of every run's key
+            return {}
         if unknown := [name for name in names if name not in self.known]:
             roots = self.locate(unknown)
             self.known |= {name: tree_digest(roots.get(name, ()))[:24] for name in unknown}

@@ -1,8 +1,12 @@
 """Reading requirements as pip does, far enough to know which files they depend on."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 _INCLUDE = re.compile(r"(-r|-c|--requirements?|--constraints?)[ =]*(.+)")
 _LOCAL_PATH = re.compile(r"(?:(?:-e|--editable)[ =]*|[\w.\[\], -]+@ *(?:file:(?://)?)?)?([^\[;]+)")
@@ -16,16 +20,15 @@ def requirement_lines(text: str) -> list[str]:
     return [line for line in (_COMMENT.sub("", line).strip() for line in lines) if line]
 
 
-def read_requirements(file: Path) -> list[str]:
-    data = file.read_bytes()
+def read_requirements(data: bytes) -> list[str]:
     is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # `pip freeze >` in PowerShell
     return requirement_lines(data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
 
 
-def included_file(line: str, folder: Path) -> Path | None:
-    """Find the file that a `-r` or `-c` line names."""
+def included_file(line: str) -> str | None:
+    """Give the path that a `-r` or `-c` line names."""
     found = _INCLUDE.fullmatch(line)
-    return folder / found[2].strip("\"'") if found else None
+    return found[2].strip("\"'") if found else None
 
 
 def files_named(lines: Iterable[str], root: Path) -> list[Path]:
@@ -34,11 +37,11 @@ def files_named(lines: Iterable[str], root: Path) -> list[Path]:
 
     def visit(lines: Iterable[str], folder: Path) -> None:
         for line in lines:
-            if (file := included_file(line, folder)) is None:
+            if (name := included_file(line)) is None:
                 found.extend(_local_files(line, root))
-            elif file.is_file() and file.resolve() not in found:
+            elif (file := folder / name).is_file() and file.resolve() not in found:
                 found.append(file.resolve())
-                visit(read_requirements(file), file.parent)
+                visit(read_requirements(file.read_bytes()), file.parent)
 
     visit(lines, root)
     return found
@@ -49,3 +52,11 @@ def _local_files(line: str, root: Path) -> Iterator[Path]:
     if found and re.search(r"^\.|/|\.whl\s*$", found[1]) and len(found[1]) < 250:
         path = root / found[1].strip()
         yield from filter(Path.is_file, (path, *(path / name for name in _PROJECT_FILES)))
+
+
+@functools.lru_cache(maxsize=4096)
+def package_name(line: str) -> str | None:
+    try:
+        return canonicalize_name(Requirement(line).name)
+    except InvalidRequirement:
+        return None

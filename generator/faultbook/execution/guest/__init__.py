@@ -1,1 +1,1 @@
-"""What runs in the records' interpreter: Python 3.10 or later, and its standard library only."""
+"""What runs in the records' interpreter: Python 3.8 or later, and its standard library only."""

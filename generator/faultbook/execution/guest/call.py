@@ -17,6 +17,7 @@ from typing import Any
 
 from faultbook.base import values
 from faultbook.execution.guest import imports
+from faultbook.execution.guest.older import without_suffix
 
 _RESULT = "_faultbook_result"
 _COROUTINE_FLAG = 0x80
@@ -26,7 +27,7 @@ def prepare(
     request: dict[str, Any], root: str, note: Callable[[dict[str, Any]], None], *, is_fork: bool
 ) -> Callable[[], dict[str, Any]] | None:
     """Give what makes the call, or None if a helper hides a module that the server has loaded."""
-    if is_fork and any(name.removesuffix(".py") in sys.modules for name in os.listdir(root)):
+    if is_fork and any(without_suffix(name, ".py") in sys.modules for name in os.listdir(root)):
         return None
     if request.get("imports"):
         if is_fork and imports.clash_with_loaded(root, request["imports"]):
@@ -56,7 +57,7 @@ def run(
         return _answer(lambda: _evaluate(statements, namespace), path, kinds)
     before = _snapshot(arguments)
     answer = _answer(lambda: function(*arguments), path, kinds)
-    return answer | {"inputs_unchanged": _snapshot(arguments) == before}
+    return {**answer, "inputs_unchanged": _snapshot(arguments) == before}
 
 
 def _load(path: str, setup: str | None, *, is_empty: bool) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from faultbook.execution.guest.older import without_prefix
+
 _NOT_FAILURES = ("Skipped", "SkipTest", "XFailed")
 # pytest runs all of a `unittest.TestCase` as the test's call.
 _UNITTEST_PHASES = {"_callSetUp": "setup", "_callTearDown": "teardown", "_callCleanup": "teardown"}
@@ -39,9 +41,10 @@ class Failures:
         frames = [
             (frame.f_code.co_filename, frame.f_code.co_name, n) for frame, n in _frames(error)
         ]
-        own_files = {str(item.path), os.path.join(self.root, item.location[0])}
+        path = item.path if hasattr(item, "path") else item.fspath  # before pytest 7
+        own_files = {str(path), os.path.join(self.root, item.location[0])}
         own = [
-            f"{file.removeprefix(self.root)}:{line}"
+            f"{without_prefix(file, self.root)}:{line}"
             for file, _, line in frames
             if file in own_files
         ]

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
+from faultbook.execution.guest.older import standard_modules, without_suffix
+
 
 def clash_with_loaded(root: str, wanted: dict[str, Any]) -> bool:
     """Tell whether the tree has a module of a name that this process has already loaded."""
@@ -31,7 +33,7 @@ def _folders(root: str, wanted: dict[str, Any]) -> list[str]:
 
 def _names(root: str, wanted: dict[str, Any]) -> set[str]:
     folders = filter(os.path.isdir, _folders(root, wanted))
-    present = {name.removesuffix(".py") for folder in folders for name in os.listdir(folder)}
+    present = {without_suffix(name, ".py") for folder in folders for name in os.listdir(folder)}
     return present.union(wanted["names"])
 
 
@@ -40,7 +42,7 @@ class _TreeFinder:
 
     def __init__(self, root: str, names: set[str], reserved: set[str]) -> None:
         self.root = root
-        self.names = names - sys.stdlib_module_names
+        self.names = names - standard_modules()
         self.reserved = reserved
 
     def find_spec(

@@ -7,9 +7,20 @@ import os
 import sys
 from typing import Any, NoReturn
 
-from faultbook.execution.guest import call, calls, layout, output, program, shutdown, tests
+from faultbook.execution.guest import (
+    build,
+    call,
+    calls,
+    layout,
+    output,
+    program,
+    services,
+    shutdown,
+    tests,
+    venv,
+)
 
-_DRIVERS = {"call": call, "calls": calls, "program": program, "tests": tests}
+_DRIVERS = {"build": build, "call": call, "calls": calls, "program": program, "tests": tests}
 # A test may have put mocks in their place when a note is due.
 _open, _dumps = open, json.dumps
 _LAUNCH = os.path.join(os.path.dirname(__file__), "launch.py")
@@ -32,8 +43,14 @@ def run(workspace: str, fork: shutdown.Fork | None) -> NoReturn:
         sys.path[:] = filter(_is_open, sys.path)
     start = driver.prepare(job["request"], job["root"], note, is_fork=fork is not None)
     if start is None:  # a fork could not do it exactly; this interpreter is in the same sandbox
-        arguments = [job["script"]] if job["script"] else [_LAUNCH, "run", workspace]
+        arguments = [_LAUNCH, "run", workspace]
+        if job["script"] and not job["services"]:
+            arguments = [job["script"]]
         os.execv(sys.executable, [sys.executable, *arguments])
+    if "installed" in job["request"]:
+        venv.activate(job["root"], job["request"]["installed"])
+    if job["services"]:
+        services.start(job["services"], job["root"])
     # What a program prints is its answer, and pytest captures what its tests print.
     streams = output.cut_standard_streams() if driver in (call, calls) else []
     answer = start()

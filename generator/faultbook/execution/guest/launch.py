@@ -16,8 +16,8 @@ _SHARED_MODULES = ("__future__", "ast", "contextlib", "json", "math", "struct", 
 
 
 def main(command: str, *arguments: str) -> None:
-    if sys.version_info < (3, 10):  # noqa: UP036
-        sys.exit("records need Python 3.10 or later")
+    if sys.version_info < (3, 8):  # noqa: UP036
+        sys.exit("records need Python 3.8 or later")
     del sys.path[0]
     # Load our package from where this file is: the interpreter may have none of it, or another.
     package = type(sys)("faultbook")

@@ -10,6 +10,11 @@ IMPORTS = "imports"
 CODE = "code"  # holds a program, so that its scratch folder starts empty
 SCRATCH = "scratch"
 TREE = "scratch/tree"  # holds a repository, apart from the home and temporary files
+PRODUCT = "product"  # in the scratch folder: the one file that a job may hand back
+
+# Within a tree that is installed.
+VENV = ".venv"
+VENV_PACKAGES = ".venv/project"  # its metadata, and what the build made outside its packages
 
 PRELOADED = "+"  # in IMPORTS, before a package that the server has loaded
 

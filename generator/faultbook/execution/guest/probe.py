@@ -7,6 +7,8 @@ import json
 import os
 import sys
 
+from faultbook.execution.guest.older import standard_modules, without_suffix
+
 
 def report(command: str, *arguments: str) -> None:
     if command == "describe":
@@ -18,7 +20,7 @@ def report(command: str, *arguments: str) -> None:
 
 def describe() -> dict[str, object]:
     loaded = {name.partition(".")[0] for name in sys.modules} - {"__main__", "faultbook"}
-    preloaded = sorted(loaded - sys.stdlib_module_names)
+    preloaded = sorted(loaded - standard_modules())
 
     import platform
     import site
@@ -65,7 +67,7 @@ def locate(name: str) -> list[str]:
     import importlib.util
 
     if name.endswith("-metadata"):  # as the import log notes a distribution
-        return _metadata(name.removesuffix("-metadata"))
+        return _metadata(without_suffix(name, "-metadata"))
     try:
         spec = importlib.util.find_spec(name)
     except (ImportError, ValueError):
@@ -84,7 +86,7 @@ def _bundled_libraries(package: str, root: str) -> list[str]:
     return [
         folder
         for folder in sorted(glob.glob(os.path.join(beside, "*.libs")))
-        if (name := os.path.basename(folder).removesuffix(".libs")) == package
+        if (name := without_suffix(os.path.basename(folder), ".libs")) == package
         or any(
             _lists(record, package, f"{name}.libs")
             for record in glob.glob(os.path.join(beside, "*.dist-info", "RECORD"))

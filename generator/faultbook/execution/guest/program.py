@@ -39,6 +39,8 @@ def prepare(
         source = tracing.instrument(source, request["trace"], note)
     if not is_fork:
         return functools.partial(_run, compile(source, path, "exec", dont_inherit=True), path)
+    if sys.version_info < (3, 10):  # there a fork has not been compared with the real thing
+        return None
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error")

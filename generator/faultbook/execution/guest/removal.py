@@ -1,5 +1,7 @@
 """Removes a run's folder, whatever the run did to it."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 import os

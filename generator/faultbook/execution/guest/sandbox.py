@@ -32,8 +32,8 @@ def probe() -> dict[str, object]:
         kernel.prctl(_PR_SET_NO_NEW_PRIVS, 1)
     except OSError:
         return nothing
-    found = nothing | {"landlock": landlock.abi(), "namespaces": namespaces.are_allowed()}
-    return found | {"seccomp": seccomp.probe(*machine)}
+    found = {**nothing, "landlock": landlock.abi(), "namespaces": namespaces.are_allowed()}
+    return {**found, "seccomp": seccomp.probe(*machine)}
 
 
 class Sandbox:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import ctypes
 import errno
 import struct
+from typing import TYPE_CHECKING
 
 from faultbook.execution.guest import landlock
 from faultbook.execution.guest.kernel import syscall
 from faultbook.execution.guest.syscalls import HARMLESS
 
-Program = list[tuple[int, int, int, int]]  # classic BPF: code, jump if true, if false, operand
+if TYPE_CHECKING:
+    Program = list[tuple[int, int, int, int]]  # classic BPF: code, jump if true, if false, operand
 
 _LOAD, _AND, _RETURN = 0x20, 0x54, 0x06
 _JUMP, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT = 0x05, 0x15, 0x35, 0x45
@@ -23,7 +25,7 @@ _IOCTLS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
 # F_SETOWN and F_SETOWN_EX aim signals; F_SETLEASE and F_SET_RW_HINT affect others' files.
 _FORBIDDEN_FCNTLS = (8, 15, 1024, 1036)
 _SIGCHLD = 17
-_UNIX, _INTERNET, _STREAM, _DATAGRAM, _PROTOCOLS = 1, (2, 10), 1, 2, (0, 6, 17)
+_UNIX, _INTERNET, _STREAM, _DATAGRAM, _PACKETS, _PROTOCOLS = 1, (2, 10), 1, 2, 5, (0, 6, 17)
 _UNSUPPORTED = (
     *("listxattr", "llistxattr", "flistxattr", "getxattr", "lgetxattr", "fgetxattr"),
     "fallocate",
@@ -40,6 +42,8 @@ PATHS = (
     *("rename", "renameat", "renameat2"),
 )
 ADDRESSES = ("connect", "sendto")
+# PostgreSQL needs these, and the broker lets only a service make them.
+SHARED_SEGMENTS = ("shmget", "shmat", "shmctl", "shmdt")
 # And at these in a watched run. Not in every run, since a signal can fail a call that waits.
 WATCHED = ("exit_group", "setrlimit", "lseek", "ftruncate", "pwrite64", "pwritev", "pwritev2")
 
@@ -63,9 +67,8 @@ class Filter:
         self.seccomp = numbers["seccomp"]
         rules = _rules(has_broker, landlock_abi >= landlock.SIGNAL_ABI, is_watched)
         if is_private:
-            rules |= _socket_rules(
-                has_broker, landlock_abi >= landlock.UNIX_SOCKET_ABI, has_loopback
-            )
+            has_unix = landlock_abi >= landlock.UNIX_SOCKET_ABI
+            rules.update(_socket_rules(has_broker, has_unix, has_loopback))
         by_number = {numbers[name]: rule for name, rule in rules.items() if name in numbers}
         unknown = _return(_ASK_BROKER if has_broker else _FAIL | errno.ENOSYS)
         self.program = _Compiled(arch, _bisect(_ranges(by_number, unknown)))
@@ -103,16 +106,16 @@ def _rules(has_broker: bool, signals_scoped: bool, is_watched: bool) -> dict[str
     ask = refuse = _return(_ASK_BROKER) if has_broker else deny
     show = ask if has_broker else allow
     watch = show if is_watched else allow
-    rules = dict.fromkeys(HARMLESS, allow) | dict.fromkeys(WATCHED, watch)
-    rules |= dict.fromkeys((*PATHS, *FORKS), show)
+    rules = {**dict.fromkeys(HARMLESS, allow), **dict.fromkeys(WATCHED, watch)}
+    rules.update(dict.fromkeys((*PATHS, *FORKS), show))
     # No process may leave the group by which the run is ended.
-    rules |= dict.fromkeys(("socket", "setsid", "setpgid"), refuse)
-    rules |= dict.fromkeys(("chown", "fchown", "lchown", "fchownat"), refuse)
+    rules.update(dict.fromkeys(("socket", "setsid", "setpgid"), refuse))
+    rules.update(dict.fromkeys(("chown", "fchown", "lchown", "fchownat"), refuse))
     # Their callers fall back on other calls, or do without.
-    rules |= dict.fromkeys(_UNSUPPORTED, _return(_FAIL | errno.ENOTSUP))
+    rules.update(dict.fromkeys(_UNSUPPORTED, _return(_FAIL | errno.ENOTSUP)))
     rules["clone3"] = _return(_FAIL | errno.ENOSYS)
-    rules |= dict.fromkeys(METADATA, ask)
-    rules |= dict.fromkeys(SIGNALS, show if signals_scoped else ask)
+    rules.update(dict.fromkeys(METADATA, ask))
+    rules.update(dict.fromkeys(SIGNALS, show if signals_scoped else ask))
     rules["clone"] = [
         _load_argument(0),
         *((_IF_ANY_BIT, 0, 1, _CLONE_NAMESPACES), *deny),
@@ -121,8 +124,8 @@ def _rules(has_broker: bool, signals_scoped: bool, is_watched: bool) -> dict[str
     ]
     rules["connect"] = deny
     rules["rt_sigaction"] = [_load_argument(0), *_one_of((_SIGCHLD,), show, allow)]
-    # asyncio needs a stream pair. A datagram pair could be aimed at any other socket.
-    rules["socketpair"] = _if_type((_STREAM,), allow, refuse)
+    # asyncio and Rust need connected pairs. A datagram pair could be aimed at any other socket.
+    rules["socketpair"] = _if_type((_STREAM, _PACKETS), allow, refuse)
     rules["ioctl"] = [_load_argument(1), *_one_of(_IOCTLS, allow, _return(_FAIL | errno.ENOTTY))]
     rules["fcntl"] = [_load_argument(1), *_one_of(_FORBIDDEN_FCNTLS, refuse, allow)]
     rules["prctl"] = [_load_argument(0), *_one_of((_PR_SET_DUMPABLE,), refuse, allow)]

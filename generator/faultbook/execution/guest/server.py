@@ -124,4 +124,5 @@ def _end(child: int) -> bytes:
             _, _, usage = os.wait4(-child, 0x40000000)  # __WALL: clones of every kind
             seconds += usage.ru_utime + usage.ru_stime
             kibibytes = max(kibibytes, usage.ru_maxrss)
-    return b"ended %d %f %d" % (os.waitstatus_to_exitcode(status), seconds, kibibytes)
+    code = os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status)
+    return b"ended %d %f %d" % (code, seconds, kibibytes)

@@ -51,7 +51,7 @@ def as_python_does(status: int, fork: Fork | None) -> NoReturn:
 
 def _needs_real_shutdown(fork: Fork) -> bool:
     """Tell whether anything but `__main__` may still run code at exit."""
-    if sys.version_info >= (3, 16):  # the private calls below have not been tried there
+    if not (3, 10) <= sys.version_info < (3, 16):  # where the private calls below were tried
         return True
     if _thread._count() or atexit._ncallbacks() or hasattr(sys, "last_value"):
         return True

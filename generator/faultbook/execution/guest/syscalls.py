@@ -60,6 +60,7 @@ HARMLESS: dict[str, tuple[int, int | None]] = {
     "flock": (73, 32),
     "fsync": (74, 82),
     "fdatasync": (75, 83),
+    "sync_file_range": (277, 84),
     "fadvise64": (221, 223),
     "sendfile": (40, 71),
     "splice": (275, 76),
@@ -229,6 +230,9 @@ NAMED: dict[str, tuple[int, int | None]] = {
     "mbind": (237, 235),
     "set_mempolicy": (238, 237),
     "shmget": (29, 194),
+    "shmat": (30, 196),
+    "shmctl": (31, 195),
+    "shmdt": (67, 197),
     "sync": (162, 81),
     "ptrace": (101, 117),
     "unshare": (272, 97),
@@ -243,5 +247,5 @@ def this_machine() -> tuple[int, dict[str, int]] | None:
     if machine not in _AUDIT_ARCHES or sys.maxsize < 2**32:
         return None
     column = list(_AUDIT_ARCHES).index(machine)
-    numbers = ((name, row[column]) for name, row in (HARMLESS | GUARDED | NAMED).items())
+    numbers = ((name, row[column]) for name, row in {**HARMLESS, **GUARDED, **NAMED}.items())
     return _AUDIT_ARCHES[machine], {name: number for name, number in numbers if number is not None}

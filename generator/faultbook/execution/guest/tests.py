@@ -8,13 +8,14 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from faultbook.base.test_ids import TestId
-from faultbook.execution.guest import imports
+from faultbook.execution.guest import django_setup, imports, overrides
 from faultbook.execution.guest.failures import Failures
 
-Note = Callable[[dict[str, Any]], None]
+if TYPE_CHECKING:
+    Note = Callable[[dict[str, Any]], None]
 
 
 def prepare(
@@ -29,9 +30,9 @@ def prepare(
 def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
     imports.import_from_tree(root, request["imports"])
     os.chdir(root)
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    with open(os.path.join(root, os.pardir, "pytest.ini"), "w"):
-        pass  # it ends pytest's search for a configuration above the tree
+    is_own_way = request["as_the_project"]
+    if not is_own_way:
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     sys.argv[:] = ["pytest"]
     import pytest
 
@@ -40,17 +41,50 @@ def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
     if not present:
         return {"collected": []}
     ours = ["--rootdir", root, "--confcutdir", root, "--continue-on-collection-errors"]
-    ours += ["-p", "no:cacheprovider", "-qq", "--tb=native", "--no-summary", "--color=no"]
-    plugins = [_Selection(request["tests"]), _Recorder(note, Failures(root), request["most"])]
+    ours += ["-qq", "--tb=native", "--color=no", *_configuration(root, request["config"])]
+    ours += ["--no-summary"] if int(pytest.__version__.partition(".")[0]) >= 6 else []
+    recorder = _Recorder(note, Failures(root), request["most"])
+    plugins = [_Selection(request["tests"], present), recorder]
+    if is_own_way:
+        ours += ["-o", f"cache_dir={os.path.join(os.path.dirname(root), '.pytest_cache')}"]
+        stops = "--exitfirst" in request["arguments"]
+        plugins.append(overrides.plugin(pytest, stops_at_failure=stops))
+    else:
+        ours += ["-p", "no:cacheprovider"]
+    if script := request.get("django_script"):
+        django_setup.configure_by(os.path.join(root, script))
     return {"exit": int(pytest.main([*ours, *request["arguments"], *present], plugins))}
+
+
+def _configuration(root: str, config: list[str] | None) -> list[str]:
+    """Give the flags for a file's path and text. The tree's own file of that name stays."""
+    if config is None:
+        path, text = os.path.join(os.path.dirname(root), "pytest.ini"), ""
+    else:
+        path, text = os.path.join(root, config[0]), config[1]
+    content = text.encode("utf-8", "surrogateescape")
+    if os.path.isfile(path):
+        with open(path, "rb") as own:
+            if own.read() == content:
+                return ["-c", path]
+        # In the same folder, since the paths in it start there.
+        path = os.path.join(os.path.dirname(path), f".fixed-{os.path.basename(path)}")
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "wb") as file:
+        file.write(content)
+    return ["-c", path]
 
 
 class _Selection:
     """Keeps the wanted tests. Given their ids, pytest would refuse all if one were missing."""
 
-    def __init__(self, tests: list[str]) -> None:
+    def __init__(self, tests: list[str], files: list[str]) -> None:
+        self.files = files
         self.tests = {test.rstrip("/") for test in tests}
         self.ancestors = {start for test in self.tests for start in TestId.parse(test).lineage}
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        session.config.args[:] = self.files  # without those that `addopts` names
 
     def pytest_pycollect_makeitem(self, collector: Any, name: str) -> list[Any] | None:
         """Pass over the other functions, whose parameters can take seconds to multiply out."""
@@ -96,7 +130,10 @@ class _Recorder:
 
     def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
         if call.excinfo and "error" not in self.result:
-            self.result = self.failures.of_test(item, call.when, call.excinfo.value) | self.result
+            self.result = {
+                **self.failures.of_test(item, call.when, call.excinfo.value),
+                **self.result,
+            }
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if hasattr(report, "context"):
@@ -105,7 +142,7 @@ class _Recorder:
             reason = "is expected to fail" if hasattr(report, "wasxfail") else report.longrepr[2]
             self.result["skipped"] = str(reason)[:200]
         elif report.failed and "error" not in self.result and "[XPASS" not in report.longreprtext:
-            self.result = self.failures.of_report(report) | self.result
+            self.result = {**self.failures.of_report(report), **self.result}
         if hasattr(report, "wasxfail"):
             self.result["may_fail"] = True
         if report.when == "teardown":
@@ -113,4 +150,4 @@ class _Recorder:
                 self.result["output"] = self.failures.clipped(report.capstdout + report.capstderr)
             self.note(self.result)
         else:  # whole, so that a teardown which hangs loses nothing
-            self.note(self.result | {"after": report.when})
+            self.note({**self.result, "after": report.when})

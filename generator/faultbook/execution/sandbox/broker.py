@@ -18,19 +18,22 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from faultbook.execution import limits
-from faultbook.execution.guest import seccomp, syscalls
+from faultbook.execution.guest import layout, seccomp, syscalls
 from faultbook.execution.guest.kernel import syscall
 from faultbook.execution.jobs import Accident
-from faultbook.execution.sandbox.refusals import Access, Refusals
+from faultbook.execution.sandbox.own_entries import open_own_entry
+from faultbook.execution.sandbox.refusals import Access, Refusals, resolved
 from faultbook.execution.sandbox.witness import Witness
 
 _RECEIVE, _SEND, _IS_WAITING = 0xC0502100, 0xC0182101, 0x40082102
+_ADD_DESCRIPTOR, _AND_ANSWER = 0x40182103, 2
 _SET_FLAGS, _WAKE_IN_TURN = 0x40082104, 1
 _REQUEST = struct.Struct("QIIiIQ6Q")
 _CONTINUE = 1
 _SA_RESTART, _SA_FLAGS_OFFSET = 0x10000000, 8
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
 _MAX_REFUSALS = 50
+_LARGEST_SEGMENT = 4096
 
 _, _NUMBERS = syscalls.this_machine() or (0, {})
 _NAMES = {number: name for name, number in _NUMBERS.items()}
@@ -72,6 +75,9 @@ class Broker:
         self.children = 0  # at most; they are counted only when this reaches the limit
         self.refusals = Counter[Accident]()
         self.own_signals: set[int] = set()
+        self.opened = Counter[str]() if rules.workspace.is_build else None  # the tree's files
+        self.services = {p for each in rules.environment.services for p in each.programs}
+        self.caller = 0
 
     def answer(self) -> None:
         request = bytearray(_REQUEST.size)
@@ -80,6 +86,7 @@ class Broker:
         except OSError:
             return  # the caller has died since
         request_id, pid, _, number, _, _, *arguments = _REQUEST.unpack(request)
+        self.caller = pid
         try:
             name = _NAMES.get(number) or str(number)
             flags, error = self._decide(name, request_id, pid, arguments), 0
@@ -93,8 +100,8 @@ class Broker:
             self.witness.see(name, request_id, arguments)
         # A call may continue only if its registers, or else the kernel, decide: memory can change.
         if name in seccomp.PATHS or name in seccomp.ADDRESSES:
-            with contextlib.suppress(OSError, ValueError, struct.error):
-                self._observe(name, pid, arguments)
+            with contextlib.suppress(OSError, ValueError, OverflowError, struct.error):
+                self._observe(name, request_id, pid, arguments)
         elif name in seccomp.FORKS:
             self._count_child()
         elif name in seccomp.SIGNALS:
@@ -118,13 +125,21 @@ class Broker:
             return 0
         elif name == "socket":
             raise self._refuse(self.rules.of_socket(*map(_signed, arguments[:2])))
+        elif name == "setsid" and self._is_service():
+            return 0  # PostgreSQL insists on one, but must stay in the group that ends the run
+        elif name in seccomp.SHARED_SEGMENTS and self._is_service():
+            if name == "shmget" and arguments[1] > _LARGEST_SEGMENT:  # no limit counts them
+                raise OSError(errno.EINVAL, "too large")
         else:
             code = errno.EPERM if name in syscalls.GUARDED else errno.ENOSYS
             raise self._refuse(self.rules.of_call(name), code)
         return _CONTINUE
 
+    def _is_service(self) -> bool:
+        return bool(self.services) and _program_of(self.caller) in self.services
+
     def _note(self, refusal: Accident | None) -> None:
-        if refusal is None:
+        if refusal is None or self._is_service():  # which gets over them, or does not start
             return
         alike = sum(bool(noted.only_if) == bool(refusal.only_if) for noted in self.refusals)
         if refusal in self.refusals or alike < _MAX_REFUSALS:
@@ -134,7 +149,7 @@ class Broker:
         self._note(refusal)
         return OSError(code, refusal.message)
 
-    def _observe(self, name: str, pid: int, arguments: list[int]) -> None:
+    def _observe(self, name: str, request_id: int, pid: int, arguments: list[int]) -> None:
         if name in seccomp.ADDRESSES:
             address, size = arguments[1:3] if name == "connect" else arguments[4:6]
             self._note(self.rules.of_address(pid, _read_memory(pid, address, size & 0xFF)))
@@ -146,7 +161,31 @@ class Broker:
                 access = Access.WRITE if flags & (os.O_ACCMODE | os.O_CREAT) else access
             has_folder = index > 0 and name.endswith(("at", "at2"))
             folder = _folder(pid, _signed(arguments[index - 1]) if has_folder else _AT_FDCWD)
-            self._note(self.rules.of_file(pid, folder, _read_path(pid, arguments[index]), access))
+            path = _read_path(pid, arguments[index])
+            if access is Access.READ:
+                if name != "execve" and self._hand_over(request_id, pid, path):
+                    return
+                self._count_reading(pid, folder, path)
+            self._note(self.rules.of_file(pid, folder, path, access))
+
+    def _hand_over(self, request_id: int, pid: int, path: str) -> bool:
+        """Answer with an entry of /proc that is the run's own. Landlock knows only its first."""
+        if (fd := open_own_entry(path, pid, self.group)) is None:
+            return False
+        try:
+            answer = struct.pack("QIIII", request_id, _AND_ANSWER, fd, 0, os.O_CLOEXEC)
+            fcntl.ioctl(self.listener, _ADD_DESCRIPTOR, answer)
+        finally:
+            os.close(fd)
+        return True
+
+    def _count_reading(self, pid: int, folder: str, path: str) -> None:
+        """Count what a build reads of its tree. git reads it all, only to list it."""
+        if self.opened is not None:
+            tree = self.rules.workspace.path(layout.TREE) + "/"
+            file = resolved(os.path.join(folder, path)) or ""
+            if file.startswith(tree) and os.path.basename(_program_of(pid)) != "git":
+                self.opened[file.removeprefix(tree)] += 1
 
     def _show_new_limit(self, pid: int, kind: int, address: int) -> None:
         if self.witness and address:
@@ -206,6 +245,13 @@ class Broker:
 
 def _signed(register: int) -> int:
     return ctypes.c_int(register).value
+
+
+def _program_of(pid: int) -> str:
+    try:
+        return os.readlink(f"/proc/{pid}/exe")
+    except OSError:
+        return ""
 
 
 def _folder(pid: int, fd: int) -> str:

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from faultbook.base.errors import FaultbookError
 from faultbook.base.folders import PACKAGE
 from faultbook.base.trees import Tree
+from faultbook.execution import limits
 from faultbook.execution.environments.environment import ALLOW_NAMESPACES, Environment
 from faultbook.execution.environments.packages import Packages
 from faultbook.execution.guest import layout
@@ -42,7 +43,9 @@ class Executor:
     def run(self, job: Job, timeout: float, hash_seed: int) -> tuple[Run, list[str] | None]:
         """Give the run, and the packages that it looked for, or None if it must not be reused."""
         if self.environment.lacks_loopback:
-            return self._without_loopback(timeout), None
+            return self._without_loopback(), None
+        if self.environment.services and job.laps == 1:  # the others have time to start anyway
+            timeout += limits.START_SECONDS
         raw = self._execute(job, timeout, hash_seed)
         logged = set(raw.outputs[layout.IMPORTS].split())
         names = sorted(filter(_PACKAGE_NAME.fullmatch, logged))[:_MAX_PACKAGES]
@@ -65,6 +68,13 @@ class Executor:
         run = self._to_run(raw, timeout, accidents)
         run = replace(run, imports=tuple(all_names[:_MAX_PACKAGES]), functions=calls)
         return run, all_names if is_reusable else None
+
+    def obstructed(self, obstacle: str, log: str, accidents: Sequence[Accident]) -> Run:
+        """Give the run of a job that could not begin."""
+        outputs = dict.fromkeys(OUTPUTS, "") | {layout.STDERR: log}
+        raw = RawRun(exit_code=1, elapsed_ms=0, limit=None, outputs=outputs)
+        run = self._to_run(raw, self.environment.timeout, list(accidents))
+        return replace(run, obstacle=obstacle)
 
     def close(self) -> None:
         while self.servers:
@@ -147,11 +157,10 @@ class Executor:
                 way_out = "list its folder in the `paths` option"
                 yield Accident("refusal", f"{cause}: {way_out}", is_local=True)
 
-    def _without_loopback(self, timeout: float) -> Run:
-        message = f"the kernel refused the private network of `loopback: true`: {ALLOW_NAMESPACES}"
-        outputs = dict.fromkeys(OUTPUTS, "") | {layout.STDERR: message}
-        raw = RawRun(exit_code=1, elapsed_ms=0, limit=None, outputs=outputs)
-        return self._to_run(raw, timeout, [Accident("refusal", message, is_local=True)])
+    def _without_loopback(self) -> Run:
+        cause = "the kernel refused the private network of `loopback: true` and `services`"
+        refusal = Accident("refusal", f"{cause}: {ALLOW_NAMESPACES}", is_local=True)
+        return self.obstructed(f"could not start: {refusal.message}", refusal.message, [refusal])
 
     def _to_run(self, raw: RawRun, timeout: float, accidents: list[Accident]) -> Run:
         hide = self._without_paths
@@ -174,6 +183,8 @@ class Executor:
             accidents=tuple(
                 replace(a, message=hide(a.message), only_if=hide(a.only_if)) for a in accidents
             ),
+            product=raw.product,
+            opened=raw.opened,
         )
 
     def _without_paths(self, text: str) -> str:

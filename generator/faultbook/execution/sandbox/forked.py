@@ -55,8 +55,9 @@ class ForkServer:
     ) -> None:
         self.environment = environment
         self.watched = watched
-        within = tempfile.gettempdir() if private else None  # a new /dev/shm would hide it
-        self.workspace = workspace = Workspace(environment.interpreter.executable, within)
+        # A new /dev/shm would hide it, and a build could fill the machine's.
+        within = tempfile.gettempdir() if private or environment.room > 1 else None
+        self.workspace = workspace = Workspace(environment, within)
         self.rules = Refusals(environment, workspace, private=private)
         self.log = Path(workspace.root, "log")
         policy = _policy(environment, workspace, private=private) | {
@@ -72,7 +73,7 @@ class ForkServer:
             self.process = subprocess.Popen(
                 [environment.interpreter.executable, *arguments],
                 cwd=workspace.root,
-                env=workspace.variables(environment.paths, hash_seed),
+                env=workspace.variables(hash_seed),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -114,7 +115,11 @@ class ForkServer:
             return raw
         neared = broker.witness.neared if broker.witness else set()
         return dataclasses.replace(
-            raw, refusals=broker.refusals, own_signals=broker.own_signals, neared=neared
+            raw,
+            refusals=broker.refusals,
+            own_signals=broker.own_signals,
+            neared=neared,
+            opened=broker.opened,
         )
 
     def _broker(self, listener: int, group: int) -> Broker:
@@ -206,12 +211,14 @@ def _policy(environment: Environment, workspace: Workspace, *, private: bool) ->
         hosts = os.path.join(workspace.root, layout.HOSTS)
         Path(hosts).write_text(f"127.0.0.1 localhost {socket.gethostname()}\n::1 localhost\n")
         readable.append(hosts)
+    as_nobody = any(service.name == "postgres" for service in environment.services)
+    namespaces = {"shared_memory": shared_memory, "hosts": hosts, "as_nobody": as_nobody}
     return {
         "landlock": environment.interpreter.landlock,
         "seccomp": environment.interpreter.seccomp,
-        "namespaces": {"shared_memory": shared_memory, "hosts": hosts} if private else None,
+        "namespaces": namespaces if private else None,
         "readable": readable,
         "memory_bytes": environment.memory_mib * limits.MIB,
-        "file_bytes": limits.FILE_SIZE,
+        "file_bytes": environment.room * limits.FILE_SIZE,
         "open_files": limits.OPEN_FILES,
     }

@@ -35,9 +35,7 @@ class FreshInterpreters:
 
     def run(self, job: Job, timeout: float, hash_seed: int) -> RawRun:
         environment = self.environment
-        with contextlib.closing(
-            Workspace(environment.interpreter.executable, self.folder)
-        ) as workspace:
+        with contextlib.closing(Workspace(environment, self.folder)) as workspace:
             script = workspace.lay_out(job)
             arguments = [script] if script else [LAUNCH, "run", workspace.root]
             watchdog = Watchdog(workspace, timeout, environment.memory_mib, job.laps)
@@ -45,7 +43,7 @@ class FreshInterpreters:
             process = subprocess.Popen(
                 [environment.interpreter.executable, *arguments],
                 cwd=workspace.scratch,
-                env=workspace.variables(environment.paths, hash_seed),
+                env=workspace.variables(hash_seed),
                 stdin=subprocess.DEVNULL,
                 stdout=workspace.outputs[layout.STDOUT],
                 stderr=workspace.outputs[layout.STDERR],

@@ -170,15 +170,15 @@ def _prefixes(paths: Iterable[str]) -> tuple[str, ...]:
 def _target(path: str, access: Access) -> str | None:
     """Find the file or folder on which the access needs a right, unless it must fail anyway."""
     if access is Access.READ:
-        return _resolved(path)
-    if access is Access.WRITE and (existing := _resolved(path)):
+        return resolved(path)
+    if access is Access.WRITE and (existing := resolved(path)):
         return existing
     if os.path.lexists(path) != (access is Access.REMOVE):
         return None
-    return _resolved(os.path.dirname(path))
+    return resolved(os.path.dirname(path))
 
 
-def _resolved(path: str) -> str | None:
+def resolved(path: str) -> str | None:
     try:
         fd = os.open(path, os.O_PATH)
     except OSError:

@@ -8,12 +8,13 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from faultbook.base.trees import Tree
 from faultbook.execution import limits
-from faultbook.execution.environments.environment import GUEST, base_variables
+from faultbook.execution.environments.environment import GUEST, Environment, base_variables
 from faultbook.execution.guest import layout, output
 from faultbook.execution.guest.removal import remove
 from faultbook.execution.jobs import Accident, Job, Limit
@@ -36,32 +37,37 @@ class RawRun:
     refusals: Counter[Accident] = field(default_factory=Counter)
     own_signals: Set[int] = frozenset()  # that it sent itself
     neared: Set[str] = frozenset()  # the signs of the limits that it came near, if it was watched
+    product: bytes = b""
+    opened: Counter[str] | None = None
 
 
 class Workspace:
-    def __init__(self, python: str, within: str | None = None) -> None:
+    def __init__(self, environment: Environment, within: str | None = None) -> None:
+        self.environment = environment
         self.root = temporary_folder(within)
+        python = environment.interpreter.executable
         self.commands = _commands_for(python, os.path.join(self.root, layout.COMMANDS))
         self.folder = os.path.join(self.root, layout.RUN)
         self.scratch = self.path(layout.SCRATCH)
         # Held open, so that a run cannot swap one for a link to some other file.
         self.outputs: dict[str, int] = {}
         self.next_outputs: dict[str, int] = {}
-        self.cuts_output = False
+        self.cuts_output = self.is_build = False
         self.tree_size = self.tree_files = 0  # of the job's own files in the scratch folder
         self.answer_size = self.answer_lines = 0
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
 
-    def variables(self, paths: Sequence[str], hash_seed: int) -> dict[str, str]:
-        """Give the environment variables of its runs. `paths` is the option."""
+    def variables(self, hash_seed: int) -> dict[str, str]:
+        """Give the environment variables of its runs."""
         return {
-            **base_variables([str(GUEST / "startup"), *paths]),
+            **base_variables([str(GUEST / "startup"), *self.environment.paths]),
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), self.scratch),
             "PATH": os.pathsep.join([self.commands, os.defpath]),
             "USER": "nobody",
             "GIT_CONFIG_NOSYSTEM": "1",
+            **dict(self.environment.variables),
             "FAULTBOOK_IMPORT_LOG": self.path(layout.IMPORTS),
             "PYTHONHASHSEED": str(hash_seed),
         }
@@ -79,10 +85,11 @@ class Workspace:
         written = _write_tree(job.tree, root)
         self.tree_size, self.tree_files = written if root.startswith(self.scratch) else (0, 0)
         self.answer_size = self.answer_lines = 0
-        self.cuts_output = job.cuts_output
+        self.cuts_output, self.is_build = job.cuts_output, job.is_build
         script = job.script and os.path.join(root, job.script)
         order = {"driver": job.driver, "request": job.request, "root": root, "script": script}
-        _write(self.path(layout.JOB), json.dumps(order).encode())
+        services = [vars(each) for each in self.environment.services]
+        _write(self.path(layout.JOB), json.dumps(order | {"services": services}).encode())
         return script
 
     def lines_answered(self) -> int:
@@ -106,21 +113,21 @@ class Workspace:
 
     def scratch_overflows(self, unnamed_bytes: int = 0) -> bool:
         size, files = unnamed_bytes - self.tree_size, -self.tree_files
-        folders = [self.scratch]
+        folders, room = [self.scratch], self.environment.room
         while folders:
             try:
                 with os.scandir(folders.pop()) as entries:
                     for entry in entries:
                         files += 1
                         size += entry.stat(follow_symlinks=False).st_size
-                        if size > limits.SCRATCH_SIZE or files > limits.SCRATCH_FILES:
+                        if size > room * limits.SCRATCH_SIZE or files > room * limits.SCRATCH_FILES:
                             return True
                         if entry.is_dir(follow_symlinks=False):
                             folders.append(entry.path)
             except OSError as error:  # most mean that the run is changing it as we look
                 if error.errno == errno.ENAMETOOLONG:
                     return True
-        return size > limits.SCRATCH_SIZE
+        return size > room * limits.SCRATCH_SIZE
 
     def collect(
         self, exit_code: int, seconds: float, limit: Limit | None, starved: list[Accident]
@@ -132,7 +139,12 @@ class Workspace:
             outputs={name: self.read(name) for name in OUTPUTS},
             short_of_space=shutil.disk_usage(self.root).free < limits.OUTPUT,
             starved=starved,
+            product=self._product() if self.is_build else b"",
         )
+
+    def _product(self) -> bytes:
+        file = Path(self.scratch, layout.PRODUCT)  # nothing runs any more, to swap it for a link
+        return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
 
     def read(self, name: str) -> str:
         fd = self.outputs[name]
@@ -222,7 +234,7 @@ def _write_tree(tree: Tree, root: str) -> tuple[int, int]:
     size, folders = 0, {path.rpartition("/")[0] for path in (*tree.files, *tree.links)}
     for folder in folders:
         os.makedirs(os.path.join(root, folder), exist_ok=True)
-    for path, content in tree.files.items():
+    for path, content in tree.checked_out().items():
         size += len(content)
         _write(os.path.join(root, path), content)
     for path in tree.executables:

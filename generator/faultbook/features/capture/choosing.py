@@ -80,6 +80,8 @@ def ending_of(log: TestLog, name: str) -> Note:
 
 
 def in_words(log: TestLog, name: str) -> str:
+    if log.runs and (obstacle := log.runs[0].obstacle):
+        return obstacle
     ending = ending_of(log, name)
     what = ending.exception or ending.stopped or ending.skipped or ""
     return clip(f"{clip(name, 150)}: {what}" if name else what, 400)

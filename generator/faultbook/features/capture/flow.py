@@ -50,8 +50,10 @@ def capture(
         takes_features=not is_range,
         known=known,
     )
-    # Once and with progress, rather than as the same failure for every commit.
-    session.bench.installed(Needs(repository.environment, pytest=True))
+    if (
+        not repository.install
+    ):  # once and with progress, rather than the same failure for each commit
+        session.bench.installed(Needs(repository.environment, pytest=True))
     present: dict[str, Listing] = {}
     verdicts = _verdicts(session, candidates, request, is_range)
     for verdict in session.progress.track(verdicts, len(candidates), "Trying commits"):

@@ -1,7 +1,7 @@
 """Say which commits `capture` left out, and why."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from faultbook.base.text import count, safe_line
@@ -30,7 +30,7 @@ _REASONS: dict[Reason, str] = {
     "not-verified": "the case could not be verified",
 }
 # Another environment or option may turn these into cases.
-_EXPLAINED: tuple[Reason, ...] = ("not-fixed", "cannot-run", "not-verified")
+EXPLAINED: tuple[Reason, ...] = ("not-fixed", "cannot-run", "not-verified")
 _MAX_EXPLAINED = 5
 
 
@@ -39,6 +39,7 @@ class LeftOut:
     commit: str | None  # None for the uncommitted change
     reason: Reason
     detail: str = ""
+    remedy: str = ""  # what to set
 
 
 def left_out_text(left_out: Sequence[LeftOut], *, is_range: bool) -> Iterator[str]:
@@ -46,21 +47,34 @@ def left_out_text(left_out: Sequence[LeftOut], *, is_range: bool) -> Iterator[st
         for each in left_out:
             yield f"No case for {(each.commit or '')[:8] or 'the uncommitted change'}: "
             yield f"{_REASONS[each.reason]}.\n"
-            yield f"    {safe_line(each.detail)}\n" if each.detail else ""
+            lines = (*each.detail.splitlines(), *filter(None, [_advice(each.remedy)]))
+            yield from (f"    {safe_line(line)}\n" for line in lines)
     elif left_out:
         yield f"\nLeft out {count(len(left_out), 'commit')}:\n"
         for reason, words in _REASONS.items():
             if commits := [each for each in left_out if each.reason == reason]:
                 yield f"{len(commits):6,}  {words}\n"
-                yield from _examples(commits) if reason in _EXPLAINED else ()
+                yield from _examples([e for e in commits if reason in EXPLAINED or e.remedy])
 
 
 def left_out_fields(left_out: Sequence[LeftOut]) -> list[dict[str, Any]]:
-    return [{"commit": e.commit, "reason": e.reason, "detail": e.detail} for e in left_out]
+    return list(map(asdict, left_out))
 
 
 def _examples(commits: Sequence[LeftOut]) -> Iterator[str]:
     for each in commits[-_MAX_EXPLAINED:]:
-        yield f"          {(each.commit or '')[:8]}  {safe_line(each.detail)}\n"
+        yield f"          {(each.commit or '')[:8]}  {safe_line(_in_brief(each.detail))}\n"
     if len(commits) > _MAX_EXPLAINED:
         yield f"          ... and {len(commits) - _MAX_EXPLAINED:,} more in `--format json`\n"
+    for remedy in dict.fromkeys(each.remedy for each in commits if each.remedy):
+        yield f"          {_advice(remedy)}\n"
+
+
+def _in_brief(detail: str) -> str:
+    """Keep only the last line of a build's log."""
+    first, *log = detail.splitlines() or [""]
+    return " ".join([first, *log[-1:]])
+
+
+def _advice(remedy: str) -> str:
+    return remedy and f"To try: {remedy}."

@@ -1,9 +1,10 @@
 """One candidate fix, to a case that has been verified or to the reason that there is none."""
 
 import functools
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -16,7 +17,8 @@ from faultbook.checking.accidents import AccidentError, log_without_accidents, s
 from faultbook.checking.examining import WORKER_DIED, Assignment, Extras, examine
 from faultbook.checking.runnable import RunnableCase
 from faultbook.checking.secrets.masking import secrets_for
-from faultbook.checking.workbench import Workbench
+from faultbook.checking.uncompiled import uncompiled
+from faultbook.checking.workbench import UNAVAILABLE, Workbench
 from faultbook.evidence.model import Result
 from faultbook.evidence.runs import outcome_of_runs
 from faultbook.execution.runner import Runner
@@ -30,7 +32,8 @@ from faultbook.features.capture.choosing import (
     passed,
 )
 from faultbook.features.capture.drafts import Draft, draft_case
-from faultbook.features.capture.left_out import LeftOut, Reason
+from faultbook.features.capture.left_out import EXPLAINED, LeftOut, Reason
+from faultbook.features.capture.remedies import remedy_for
 from faultbook.harnesses.tests.harness import TestHarness
 from faultbook.harnesses.tests.log import Note, TestLog, observe_each
 from faultbook.harnesses.tests.touched import outermost, touched_tests
@@ -42,7 +45,9 @@ from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.model import Repository, RepositoryError
 from faultbook.repositories.overlay import changed_code
+from faultbook.repositories.pytest_config import with_test_paths_of
 
+_TEST = re.compile(rb"def (test_\w+)")
 _MAX_TESTS_TRIED = 50_000  # with their parameters
 
 
@@ -78,9 +83,16 @@ def try_candidate(bench: Workbench, candidate: Candidate, *, request: Request) -
     if case_id := request.known.get(candidate.fixed or ""):
         return Known(case_id)
     try:
-        return _try(bench, bench.checkout(request.repo), candidate, request)
-    except (RepositoryError, AccidentError) as error:
-        return LeftOut(candidate.fixed, "cannot-run", str(error))
+        verdict = _try(bench, bench.checkout(request.repo), candidate, request)
+    except (*UNAVAILABLE, AccidentError) as error:
+        verdict = LeftOut(candidate.fixed, "cannot-run", str(error))
+        if isinstance(error, RepositoryError):  # which names its own way out
+            return verdict
+    if isinstance(verdict, LeftOut) and verdict.reason in EXPLAINED:
+        return replace(
+            verdict, remedy=remedy_for(verdict.detail, bench.options.repos[request.repo])
+        )
+    return verdict
 
 
 def lost_candidate(candidate: Candidate) -> LeftOut:
@@ -88,11 +100,12 @@ def lost_candidate(candidate: Candidate) -> LeftOut:
 
 
 def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Request) -> Verdict:
-    repository, before = checkout.repository, checkout.tree(candidate.before_fix)
+    before = checkout.tree(candidate.before_fix)
     fixed = checkout.tree(candidate.fixed) if candidate.fixed else checkout.uncommitted()
-    tests = _touched(checkout, candidate, before, fixed)
+    repository = with_test_paths_of(fixed, checkout.repository)
+    tests = _touched(checkout, repository, candidate, before, fixed)
     if not tests:
-        return LeftOut(candidate.fixed, "no-tests")
+        return LeftOut(candidate.fixed, "no-tests", *_stray_tests(before, fixed, repository))
     if not changed_code(before, fixed, repository):
         return LeftOut(candidate.fixed, "no-code")
     versions = _versions(checkout, candidate, fixed)
@@ -113,8 +126,13 @@ def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Re
         tests=tests,
     )
     runnable = bench.runnable(case)
-    trial = _run_trial(bench.runner_for(runnable.needs), runnable)
+    runner = bench.runner_for(runnable.needs)
+    trial = _run_trial(runner, runnable)
     if objection := _objection(trial, fixed, repository, request.takes_features):
+        assert runnable.history
+        is_vague = objection[0] in ("passed-before", "not-fixed")
+        if is_vague and (unseen := uncompiled(runner, runnable.history)):
+            objection = "cannot-run", unseen
         return LeftOut(candidate.fixed, *objection)
 
     secrets = secrets_for([], [before, fixed], bench.secrets_on_disk(repository.name))
@@ -127,13 +145,26 @@ def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Re
 
 
 def _touched(
-    checkout: Checkout, candidate: Candidate, before: GitTree, fixed: GitTree
+    checkout: Checkout,
+    repository: Repository,
+    candidate: Candidate,
+    before: GitTree,
+    fixed: GitTree,
 ) -> list[str]:
-    tests = touched_tests(before, fixed, checkout.repository)
+    tests = touched_tests(before, fixed, repository)
     if candidate.attempt:
         attempt = checkout.change_of(candidate.attempt, candidate.broken)
-        tests += touched_tests(attempt.before, attempt.after, checkout.repository)
+        tests += touched_tests(attempt.before, attempt.after, repository)
     return outermost(set(tests))
+
+
+def _stray_tests(before: GitTree, fixed: GitTree, repository: Repository) -> tuple[str, ...]:
+    """Give a detail and a remedy, if the change added a test to a file that counts as code."""
+    for path in changed_code(before, fixed, repository):
+        old, new = (set(_TEST.findall(t.files.get(path, b""))) for t in (before, fixed))
+        if path.endswith(".py") and new - old:
+            return f"`{path}` gained a test, but is no test file", "list it in `test_paths`"
+    return ()
 
 
 def _versions(
@@ -228,7 +259,12 @@ def _objection(
     not_run = not_passed + [note.uncollected or "" for note in after.uncollected]
     if not_run or after.fault:
         return "cannot-run", f"fixed: {in_words(after, not_run[0] if not_run else '')}"
-    return "passed-before" if broken.collected else "no-tests", ""
+    if broken.collected:
+        return "passed-before", ""
+    return (
+        "no-tests",
+        "pytest collects none of those that changed, or its configuration deselects them",
+    )
 
 
 def _checked(bench: Workbench, draft: Draft, extras: Extras) -> Result:

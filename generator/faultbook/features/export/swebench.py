@@ -80,8 +80,9 @@ def _instance(bench: Workbench, examined: CheckedRecord, rubric: Rubric) -> dict
     base = checkout.without_generated(history.original)
     broken, fixed = history.trees["broken"], history.trees["fixed"]
     test_files = {TestId.parse(name).file for name in (*failing, *passing)}
-    newest = history.changes["fixed"].commit or history.broken
-    dated = checkout.git.run("rev-list", "--max-count=1", "--format=%cI", newest.id)
+    if config := history.changed_config(test_files):
+        broken = with_files(broken, {config: fixed.files[config]})  # the harness has no other way
+    dated = checkout.git.run("rev-list", "--max-count=1", "--format=%cI", history.last_commit.id)
     instance = {
         "repo": _owner_and_name(history.repository),
         "instance_id": case.id,
@@ -125,7 +126,9 @@ def _test_patch(checkout: Checkout, base: GitTree, tested: GitTree, test_files: 
     unchanged = test_files.intersection(tested.files).difference(changed_paths(base, tested))
     tested = with_files(tested, {path: tested.files[path] + _JUDGING_FILE for path in unchanged})
     # Apart, since git would take a file that is removed and one that is added for a move.
-    kept = tree_of({path: entry for path, entry in base.entries.items() if path in tested.entries})
+    kept = tree_of(
+        {path: entry for path, entry in base.entries.items() if path in tested.entries}, base.basis
+    )
     patch = checkout.patch_between(base, kept) + checkout.patch_between(kept, tested)
     to_run = {checkout.prefix + path for path in test_files}
     return joined("", [_named(part, part.paths[1] in to_run) for part in parts_of(patch)[1]])

@@ -24,6 +24,8 @@ _TRACEBACK_SIZE = 8_000
 def load_fault(run: Run) -> str | None:
     if run.answer.startswith('{"loaded": true}\n'):
         return None
+    if run.obstacle:
+        return run.obstacle
     if exceeded := limit_exceeded(run):
         return f"could not be loaded: it {exceeded}"
     frame = re.search(r'File "(?:[\w-]+\.py|<(setup|check)>)", line (\d{1,9})', run.stderr)

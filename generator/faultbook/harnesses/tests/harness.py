@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
+from faultbook.base.test_ids import TestId
 from faultbook.base.trees import Tree
 from faultbook.evidence.model import Outcome
 from faultbook.execution.guest import layout
@@ -14,7 +15,7 @@ from faultbook.execution.runner import Runner
 from faultbook.harnesses.harness import Harness
 from faultbook.harnesses.tests.log import TestLog, outcome_of_each, tests_outcome
 from faultbook.records import limits
-from faultbook.repositories.overlay import PYTEST_CONFIGS
+from faultbook.repositories.pytest_config import config_for
 
 # These rot: they ask for plugins that are not there, or refuse a newer pytest's warnings.
 _CLEARED = ("addopts", "filterwarnings", "required_plugins")
@@ -26,6 +27,8 @@ _NOTES_FOR_A_TEST = 3
 class TestHarness(Harness):
     tests: tuple[str, ...] = ()
     arguments: tuple[str, ...]  # all that a reader needs, to see the same with plain pytest
+    fixed: Tree  # whose configuration every tree is run under
+    as_the_project: bool = False  # whether it loads its plugins, as an installed project's does
 
     needs_pytest = True
 
@@ -71,11 +74,14 @@ class TestHarness(Harness):
         )
 
     def _job(self, tree: Tree, wanted: Sequence[str], most: int, *flags: str) -> Job:
+        path = config_for(self.fixed, (TestId.parse(test).file for test in self.tests or wanted))
         request = {
             "tests": list(wanted),
             "most": most,
             "arguments": [*self.arguments, *flags],
             "imports": self.imports_of(tree),
+            "config": path and [path, self.fixed.files[path].decode(errors="surrogateescape")],
+            "as_the_project": self.as_the_project,
         }
         return Job(
             driver="tests",
@@ -88,10 +94,9 @@ class TestHarness(Harness):
         )
 
 
-def arguments_for(fixed: Tree) -> tuple[str, ...]:
-    """Give the flags that set aside the parts of a tree's configuration that rot."""
-    files = fixed.files
-    found = (_IMPORT_MODE.search(files[name]) for name in PYTEST_CONFIGS if name in files)
+def arguments_for(fixed: Tree, config: str | None) -> tuple[str, ...]:
+    """Give the flags that set aside what rots, for a project that is not installed."""
+    found = _IMPORT_MODE.search(fixed.files[config]) if config else None
     # Of `addopts`, only this one decides whether the tests can be collected.
-    mode = [f"--import-mode={match[1].decode()}" for match in found if match][:1]
+    mode = [f"--import-mode={found[1].decode()}"] if found else []
     return (*(word for name in _CLEARED for word in ("-o", f"{name}=")), *mode)

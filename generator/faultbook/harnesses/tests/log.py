@@ -199,6 +199,8 @@ def _cut_short(note: Note, reason: str) -> Note:
 
 
 def _start_fault(run: Run) -> str:
+    if run.obstacle:
+        return run.obstacle
     if exceeded := limit_exceeded(run):
         return f"could not collect its tests: it {exceeded}"
     said = re.findall(

@@ -4,7 +4,10 @@ import posixpath
 import shlex
 from collections.abc import Iterator, Sequence
 
+from faultbook.base.redaction import is_secret_name
 from faultbook.base.test_ids import TestId
+from faultbook.base.text import one_line
+from faultbook.checking.surroundings import Surroundings
 from faultbook.evidence.model import Evidence
 from faultbook.records.secret_files import is_secret_file
 from faultbook.repositories.history import History
@@ -20,6 +23,7 @@ def reproducing_commands(
     requirements: Sequence[str],
     python: str,
     case_url: str,
+    around: Surroundings,
 ) -> str | None:
     """Write a shell session, if a test fails on broken. `case_url` may be empty."""
     broken = evidence.outcomes.get("broken")
@@ -39,6 +43,8 @@ def reproducing_commands(
     lines += ["", "# The broken code, with the tests of the fix: they fail."]
     lines += [f"git checkout --detach {history.broken.id[:12]}"]
     tests = [history.prefix + p for p in changed_tests(history.original, fix.after, repository)]
+    if config := history.changed_config(TestId.parse(name).file for name in failing):
+        tests += [history.prefix + config]
     if fix.commit:
         lines += [_command("git", "restore", "-s", fix.commit.id[:12], "--", *tests)] * bool(tests)
         mending = _command("git", "restore", "-s", fix.commit.id[:12], ".")
@@ -47,11 +53,17 @@ def reproducing_commands(
             lines += [_command("git", "apply", *(f"--include={p}" for p in tests), "fixed.patch")]
         mending = _command("git", "apply", *(f"--exclude={p}" for p in tests), "fixed.patch")
     lines += _generating(history)
-    before, after = (_pytest(history, r, pytest_arguments, failing) for r in ("broken", "fixed"))
+    lines += [f"# Start `{one_line(service)}`." for service in around.services]
+    lines += [_export(name, value) for name, value in around.variables]
+    before, after = (
+        _pytest(history, role, pytest_arguments, failing, around) for role in ("broken", "fixed")
+    )
     return "\n".join([*lines, before, "", "# The fixed code: they pass.", mending, after])
 
 
-def _pytest(history: History, role: str, arguments: Sequence[str], failing: list[str]) -> str:
+def _pytest(
+    history: History, role: str, arguments: Sequence[str], failing: list[str], around: Surroundings
+) -> str:
     tree = history.trees["fixed" if role == "fixed" else "broken"]
     path = shlex.quote(":".join(import_folders(tree, history.repository)))
     tests = list(dict.fromkeys(TestId.parse(name).function for name in failing))
@@ -59,8 +71,30 @@ def _pytest(history: History, role: str, arguments: Sequence[str], failing: list
         tests = list(dict.fromkeys(TestId.parse(name).file for name in tests))
     # With -B, no bytecode of one version is taken for the other's.
     command = _command("python", "-B", "-m", "pytest", *arguments, *tests)
-    command = f"PYTHONPATH={path} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {command}"
+    if not history.repository.install:
+        command = f"PYTHONPATH={path} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {command}"
+    elif around.django_script:  # only it knows the settings
+        command = _own_runner(around.django_script, tests)
+    elif around.folders:
+        command = f"PYTHONPATH={shlex.quote(':'.join(around.folders))} {command}"
+    if around.packages:
+        editable = (
+            word for folder in around.packages for word in ("-e", f"./{folder}".removesuffix("/."))
+        )
+        command = f"{_command('pip', 'install', '--no-deps', *editable)} && {command}"
     return f"({_command('cd', history.prefix)} && {command})" if history.prefix else command
+
+
+def _own_runner(script: str, tests: list[str]) -> str:
+    ids = map(TestId.parse, tests)
+    labels = (".".join([i.file.removesuffix(".py").replace("/", "."), *i.names]) for i in ids)
+    return _command("python", "-B", script, *["test"] * script.endswith("manage.py"), *labels)
+
+
+def _export(name: str, value: str) -> str:
+    return (
+        f"# Set your own {name}." if is_secret_name(name) else _command("export", f"{name}={value}")
+    )
 
 
 def _generating(history: History) -> Iterator[str]:

@@ -24,11 +24,11 @@ def versions_context(checked: CheckedRecord, rows: Sequence[Row], case_url: str)
     if runnable is None:
         return {"patches": {}, "tests": []}
     history, secrets, packages = runnable.history, checked.secrets, _packages_of(checked)
-    commands = None
-    if history and installed and (tests := runnable.harness(TestHarness)):
+    commands, around = None, checked.surroundings
+    if history and installed and around and (tests := runnable.harness(TestHarness)):
         evidence, arguments = checked.result.evidence, tests.arguments
         commands = reproducing_commands(
-            history, evidence, arguments, packages, installed.version, case_url
+            history, evidence, arguments, packages, installed.version, case_url, around
         )
     return {
         "runs_alone": bool(runnable.harness(ProgramHarness)),

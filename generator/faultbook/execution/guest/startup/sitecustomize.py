@@ -24,12 +24,14 @@ class ImportLog:
     def __init__(self, path: str) -> None:
         self.path = path
         self.seen: set[str] = set()
+        # Before Python 3.10 its own modules are noted too, which costs only time.
+        self.standard = getattr(sys, "stdlib_module_names", ())
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if (package := name.partition(".")[0]) not in sys.stdlib_module_names:
+        if (package := name.partition(".")[0]) not in self.standard:
             self.note(package)
 
-    def find_distributions(self, context: object = None) -> tuple[()]:
+    def find_distributions(self, context: object = None) -> "tuple[()]":
         """`importlib.metadata` asks this, for a package's version."""
         if name := getattr(context, "name", None):
             self.note(f"{name}-metadata".replace(".", "-"))
@@ -73,7 +75,7 @@ def watch_children(log: ImportLog) -> None:
     """Note a child that may not load this module, so that its run is not cached."""
     starts = _STARTS  # a shutdown clears this module's names while events still come
 
-    def audit(event: str, arguments: tuple[object, ...]) -> None:
+    def audit(event: str, arguments: "tuple[object, ...]") -> None:
         if event in starts and log.loses_track(*starts[event](*arguments)):
             log.note("?")
 

@@ -1,0 +1,76 @@
+"""Choosing the Python of a commit, and finding it on this machine."""
+
+import functools
+import sys
+import tempfile
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.specifiers import SpecifierSet
+
+from faultbook.execution.environments.installing import PYTHON_VERSION, describe
+from faultbook.execution.environments.uv import InstallError, run_uv
+
+_RELEASED = {
+    "3.8": date(2019, 10, 14),
+    "3.9": date(2020, 10, 5),
+    "3.10": date(2021, 10, 4),
+    "3.11": date(2022, 10, 24),
+    "3.12": date(2023, 10, 2),
+    "3.13": date(2024, 10, 7),
+    # One has come out in each October since.
+    **{f"3.{minor}": date(2011 + minor, 10, 7) for minor in range(14, 30)},
+}
+
+
+class Python(NamedTuple):
+    executable: str
+    version: str  # in full
+
+    @property
+    def minor(self) -> str:
+        return ".".join(self.version.split(".")[:2])
+
+    @property
+    def released(self) -> date:
+        return _RELEASED.get(self.minor, date.min)
+
+
+def pythons_for(allowed: SpecifierSet, day: date, preferred: str | None) -> Iterator[Python]:
+    """Yield those that can be had, the newest of that day first. Later ones are a last resort."""
+    today = date.today()
+    minors = [minor for minor in _RELEASED if allows(allowed, minor) and _RELEASED[minor] <= today]
+    earlier = [minor for minor in reversed(minors) if _RELEASED[minor] <= day]
+    in_order = dict.fromkeys(
+        [*(minor for minor in minors if minor == preferred), *earlier, *minors]
+    )
+    return filter(None, map(_if_it_can_be_had, in_order))
+
+
+def allows(allowed: SpecifierSet, minor: str) -> bool:
+    return any(allowed.contains(f"{minor}.{patch}") for patch in (*range(25), 99))
+
+
+@functools.cache
+def find_python(wanted: str) -> Python:
+    """Find a version, which uv may download, or describe an interpreter. Raises `InstallError`."""
+    if wanted == "{}.{}".format(*sys.version_info):
+        wanted = sys.executable
+    elif PYTHON_VERSION.fullmatch(wanted):
+        with tempfile.TemporaryDirectory(prefix="faultbook-") as scratch:
+            run_uv(Path(scratch), "venv", "--no-project", "--python", wanted, "venv")
+            return find_python(f"{scratch}/venv")
+    if (found := describe(wanted)) is None:
+        name = Path(wanted).name
+        raise InstallError(f"`{name}` is not a version, an interpreter or a virtual environment")
+    return Python(found.base_python, found.version)
+
+
+@functools.cache
+def _if_it_can_be_had(minor: str) -> Python | None:
+    try:
+        return find_python(minor)
+    except InstallError:
+        return None

@@ -1,0 +1,165 @@
+"""Having a project's own backend make its wheel, in the sandbox."""
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from faultbook.base.text import clip
+from faultbook.base.trees import Tree
+from faultbook.execution import limits
+from faultbook.execution.environments.packages import Packages
+from faultbook.execution.environments.pythons import Python
+from faultbook.execution.environments.resolving import Demands, Origins, resolve
+from faultbook.execution.environments.uv import InstallError
+from faultbook.execution.guest import layout
+from faultbook.execution.jobs import Accident, Job, Run
+from faultbook.execution.projects.crates import rust_for
+from faultbook.execution.projects.declarations import Project
+from faultbook.execution.projects.gathering import Gathering
+from faultbook.execution.projects.workshop import Workshop
+from faultbook.execution.sandbox.executor import Executor
+from faultbook.repositories.dates import Tag
+
+# What compilers need, beside the system's programs and libraries.
+_HEADERS = (
+    *("/usr/include", "/usr/local/include", "/usr/share/pkgconfig", "/usr/share/gcc"),
+    *("/usr/share/aclocal", "/usr/share/autoconf", "/usr/share/gettext", "/usr/share/bison"),
+    *("/etc/ld.so.conf", "/etc/ld.so.conf.d"),
+)
+_OF_PYTHON = ("include", "compiler_compat", "share/python_compiler_compat")  # two are conda's
+_REFUSED = re.compile("Permission denied|not permitted|is unreachable|name resolution")
+_ANNOUNCED = re.compile(r"(?m)^building '([\w./]+)' extension")
+_LINES_SHOWN = 12
+
+
+class BuildError(InstallError):
+    """The project's own build failed."""
+
+    def __init__(self, cause: str, log: str = "", accidents: Sequence[Accident] = ()) -> None:
+        end = "\n".join(clip(line, 200) for line in log.strip().splitlines()[-_LINES_SHOWN:])
+        super().__init__(f"{cause}. Its log ends:\n{end}" if end else cause)
+        self.log, self.accidents = log[-20_000:], tuple(accidents)
+
+    @property
+    def may_pass(self) -> bool:
+        return any(accident.kind != "refusal" for accident in self.accidents)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What a build is, but for its tree."""
+
+    project: Project  # as a commit has it, which alone decides what is fetched
+    python: Python
+    day: date
+    origins: Origins
+    tag: Tag
+    variables: tuple[tuple[str, str], ...]
+    overrides: tuple[str, ...]
+
+
+def make_wheel(workshop: Workshop, order: Order, tree: Tree) -> Run:
+    """Give a run whose product is the wheel. Raises `InstallError`."""
+    assert order.project.backend
+    requires = list(order.project.backend.requires)
+    asked = _call(workshop, order, requires, "requires", order.project.tree)
+    run = _call(workshop, order, [*requires, *map(str, _answer(asked)["requires"])], "wheel", tree)
+    _answer(run)
+    return run
+
+
+def require_extensions(run: Run, made: Sequence[str]) -> None:
+    """Refuse a build that carried on without an extension. Its tests would pass over that code."""
+    binaries = [
+        os.path.basename(path).partition(".")[0]
+        for path in made
+        if re.search(r"\.(so|pyd|dylib|dll)$", path)
+    ]
+    for name in _ANNOUNCED.findall(run.stderr):
+        if not any(binary.endswith(re.split("[./]", name)[-1]) for binary in binaries):
+            lines = run.stderr.splitlines()
+            last = max(
+                (n for n, line in enumerate(lines) if re.search("(?i)error|fail", line)),
+                default=len(lines),
+            )
+            raise _failure(
+                f"its build went on without the extension `{name}`",
+                run,
+                "\n".join(lines[: last + 1]),
+            )
+
+
+def _call(workshop: Workshop, order: Order, requires: list[str], hook: str, tree: Tree) -> Run:
+    project, python = order.project, order.python
+    assert project.backend
+    wanted = Gathering(python, {}, lambda _: ())
+    wanted.add(requires, project)
+    demands = Demands(
+        lines=tuple(sorted(set(wanted.lines))),
+        day=order.day,
+        origins=order.origins,
+        overrides=order.overrides,
+    )
+    lines = resolve(demands, python, workshop.cache_dir).lines
+    environment = workshop.environment(lines, order.origins, python, order.variables)[1]
+    rust = rust_for(project, workshop.cache_dir) if re.search("maturin|rust", str(lines)) else None
+    prefixes = environment.interpreter.prefixes
+    tools = [*_HEADERS, *(os.path.join(prefix, name) for prefix in prefixes for name in _OF_PYTHON)]
+    tools += (
+        [rust.crates, rust.programs, f"{rust.toolchain}/lib", f"{rust.toolchain}/libexec"]
+        if rust
+        else []
+    )
+    environment = replace(
+        environment,
+        tools=(*environment.tools, *tools),
+        paths=(),
+        memory_mib=environment.memory_mib and max(environment.memory_mib, limits.BUILD_MEMORY_MIB),
+        room=limits.BUILD_ROOM,
+    )
+    request = {
+        "hook": hook,
+        "folder": project.folder,
+        "backend": project.backend.name,
+        "backend_path": project.backend.path,
+        "tag": order.tag.name,
+        "is_past_tag": order.tag.is_passed,
+        "tools": [rust.programs] if rust else [],
+        "home": {".cargo/config.toml": rust.config} if rust else {},
+    }
+    job = Job(
+        driver="build",
+        tree=tree,
+        request=request,
+        folder=layout.TREE,
+        cuts_output=True,
+        is_build=True,
+    )
+    with contextlib.closing(Executor(environment, Packages(environment))) as executor:
+        return executor.run(job, limits.BUILD_SECONDS, 0)[0]
+
+
+def _answer(run: Run) -> Any:
+    if not (run.limit or run.exit_code):
+        with contextlib.suppress(ValueError):
+            return json.loads(run.answer)
+    cause = f"its build exceeded the limit on {run.limit}" if run.limit else "its build failed"
+    # The frames of our driver and of the backend say nothing of why.
+    log = re.sub(
+        r'(?m)^  File "<(runner|site-packages|python|frozen).*\n(    .*\n)*', "", run.stderr
+    )
+    raise _failure(cause, run, log)
+
+
+def _failure(cause: str, run: Run, log: str) -> BuildError:
+    def is_suspect(accident: Accident) -> bool:
+        if accident.kind == "refusal":
+            return bool(_REFUSED.search(log[-2000:])) and not accident.only_if
+        return accident.kind == "shortage" or run.limit == "wall-clock"
+
+    return BuildError(cause, log, list(filter(is_suspect, run.accidents)))

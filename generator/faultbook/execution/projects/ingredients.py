@@ -1,0 +1,77 @@
+"""What went into a build, so that it serves every tree that has the same.
+
+The sandbox counts how often the build opened each file. One that it opened once, and that the
+wheel has unchanged, was only copied: a run takes that from its own tree. A module that was also
+compiled, imported or searched for a version was opened again.
+"""
+
+import hashlib
+import posixpath
+import re
+from collections.abc import Callable, Mapping
+
+import msgspec
+
+from faultbook.execution.projects.wheels import Unpacked
+from faultbook.repositories.entries import GitTree
+
+_VERSION_LINE = re.compile(rb"(?im)^\w*version\w* *[:=].*(?:\n[ \t)].*)*")
+
+
+class Ingredients(msgspec.Struct, frozen=True):
+    folder: str
+    files: dict[str, str]  # git's id of each
+    versions: dict[str, list[bytes]]  # the lines of a module from which only the version came
+    homes: list[str]
+    neighbours: str = ""  # a digest of the names that a pattern such as `*.c` could have matched
+
+    def are_in(self, tree: GitTree) -> bool:
+        entries = tree.entries
+        return (
+            all(path in entries and entries[path].id == blob for path, blob in self.files.items())
+            and all(_version_lines(tree, path) == lines for path, lines in self.versions.items())
+            and all(h in entries or any(p.startswith(f"{h}/") for p in entries) for h in self.homes)
+            and _neighbours(tree, self.folder, self.files) == self.neighbours
+        )
+
+
+def ingredients_of(
+    tree: GitTree,
+    folder: str,
+    wheel: Unpacked | None,
+    opened: Mapping[str, int] | None,
+    is_test_file: Callable[[str], bool],
+) -> Ingredients:
+    """`opened` is None on a machine whose sandbox cannot count. Then any file may have been."""
+    copied, is_simple = set(wheel.copied if wheel else ()), not wheel or wheel.is_only_metadata
+    if opened is None:
+        code = (path for path in tree.files if not (path.endswith(".py") and is_test_file(path)))
+        opened = {p: 1 + (not is_simple or bool(_version_lines(tree, p))) for p in code}
+    files, versions = {}, {}
+    for path, times in opened.items():
+        if path not in tree.files or (path in copied and times == 1):
+            continue
+        if path in copied and is_simple and (lines := _version_lines(tree, path)):
+            versions[path] = lines
+        else:
+            files[path] = tree.entries[path].id
+    homes = wheel.homes if wheel else []
+    return Ingredients(folder, files, versions, homes, _neighbours(tree, folder, files))
+
+
+def _version_lines(tree: GitTree, path: str) -> list[bytes]:
+    return _VERSION_LINE.findall(tree.files.get(path, b"")) if path.endswith(".py") else []
+
+
+def _neighbours(tree: GitTree, folder: str, files: Mapping[str, str]) -> str:
+    """Digest the names at the project's top, and those like an ingredient's below that."""
+    start = "" if folder == "." else f"{folder}/"
+
+    def kind(path: str) -> tuple[str, str]:
+        top, is_below, _ = path.removeprefix(start).partition("/")
+        return (top, posixpath.splitext(path)[1]) if is_below else ("", "")
+
+    kinds = {("", ""), *map(kind, files)}
+    others = (p for p in tree.entries if not p.endswith(".py") or p == f"{start}setup.py")
+    names = [path for path in others if path.startswith(start) and kind(path) in kinds]
+    return hashlib.sha256(repr(names).encode()).hexdigest()

@@ -1,0 +1,197 @@
+"""Installing each tree of one case: choosing its Python, its packages, and adding its build."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import NamedTuple
+
+from packaging.specifiers import SpecifierSet
+
+from faultbook.execution.environments.environment import Environment
+from faultbook.execution.environments.installing import Installed, Recipe
+from faultbook.execution.environments.pythons import Python, allows, find_python, pythons_for
+from faultbook.execution.environments.requirements import package_name
+from faultbook.execution.environments.resolving import Demands, Resolution, resolve
+from faultbook.execution.environments.uv import InstallError
+from faultbook.execution.projects import django, members
+from faultbook.execution.projects.builds import Build
+from faultbook.execution.projects.declarations import Project
+from faultbook.execution.projects.demands import any_version_of, demands_of
+from faultbook.execution.projects.gathering import Gathering
+from faultbook.execution.projects.versions import Version
+from faultbook.execution.projects.workshop import Workshop
+from faultbook.repositories.checkout import Checkout
+from faultbook.repositories.entries import GitTree
+
+_PYTHONS_TRIED = 2  # the newest may have come out before the packages had wheels for it
+
+
+class Fix(NamedTuple):
+    """What decides how a case's trees are installed."""
+
+    repo: str
+    commit: str  # or, for a patch, the one that it applies to
+    changed: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    """A version's environment, and which of its own projects go into that."""
+
+    version: Version
+    projects: list[Project]
+    installed: Installed
+    environment: Environment
+    django: django.DjangoSetup | None
+    notes: tuple[str, ...]
+
+    def builds(self, tree: GitTree) -> list[Build | None]:
+        return [self.version.build(project, tree) for project in self.projects]
+
+    def plain_folders(self, tree: GitTree) -> list[str]:
+        """List the folders to import from that no build accounts for."""
+        chosen = self.version.checkout.repository.import_from
+        folders = list(chosen or ())
+        for project, build in zip(self.projects, self.builds(tree), strict=True):
+            if not (chosen or (build and build.wheel)):
+                source = project.path("src")
+                has_source = any(path.startswith(f"{source}/") for path in tree.files)
+                folders += [source] * has_source + [project.folder]
+        return folders + ([self.django.folder] if self.django and self.django.folder else [])
+
+
+class Installer:
+    """Raises `InstallError` if the fix itself cannot be installed."""
+
+    def __init__(
+        self,
+        workshop: Workshop,
+        checkout: Checkout,
+        recipe: Recipe,
+        fix: Fix,
+        version_of: Callable[[str | None, Python], Version],
+    ) -> None:
+        self.workshop, self.checkout, self.recipe, self.fix = workshop, checkout, recipe, fix
+        self._version_of = version_of
+        self._known: dict[str | None, Dependencies | InstallError] = {}
+        self.of_fix = self._with_first_python(fix.commit, self._pythons(fix.commit))
+        self._known[fix.commit] = self.of_fix
+
+    def dependencies(self, commit: str | None) -> Dependencies:
+        """Give those of a commit, or of the checkout. Raises `InstallError`."""
+        if commit not in self._known:
+            try:
+                self._known[commit] = self._with_first_python(
+                    commit, self._pythons_beside_fix(commit)
+                )
+            except InstallError as error:
+                if error.may_pass:
+                    raise
+                self._known[commit] = error
+        if isinstance(known := self._known[commit], InstallError):
+            raise known
+        return known
+
+    def _pythons_beside_fix(self, commit: str | None) -> Iterator[Python]:
+        """Keep to the fix's Python, so that only the code differs. The checkout may rule it out."""
+        python = self.of_fix.version.python
+        if commit or allows(self._allowed(None), python.minor):
+            yield python
+        if commit is None:
+            yield from (other for other in self._pythons(None) if other != python)
+
+    def _pythons(self, commit: str | None) -> Iterator[Python]:
+        if self.recipe.python:
+            return iter([find_python(self.recipe.python)])
+        day = self.checkout.commit(commit).day if commit else date.today()
+        preferred = next(filter(None, (p.preferred_python for p in self._asked(commit))), None)
+        return pythons_for(self._allowed(commit), day, preferred)
+
+    def _asked(self, commit: str | None) -> list[Project]:
+        tree = self.checkout.tree(commit) if commit else self.checkout.snapshot.tree
+        asked = [Project(tree, folder) for folder in self.checkout.repository.install]
+        return [*asked, *(m for p in asked if not p.name for m in members.members_of(p))]
+
+    def _allowed(self, commit: str | None) -> SpecifierSet:
+        if self.recipe.python:
+            return SpecifierSet()
+        return SpecifierSet(",".join(str(project.pythons) for project in self._asked(commit)))
+
+    def _with_first_python(self, commit: str | None, pythons: Iterator[Python]) -> Dependencies:
+        errors = []
+        for python in itertools.islice(pythons, _PYTHONS_TRIED):
+            try:
+                return self._install(self._version_of(commit, python))
+            except InstallError as error:
+                if error.may_pass:
+                    raise
+                errors.append(error)
+        raise next(iter(errors), None) or InstallError(
+            f"it needs Python {self._allowed(commit) or '3'}, and no such one from 3.8 is here: "
+            "install one, or set the environment's `python`"
+        )
+
+    def _install(self, version: Version) -> Dependencies:
+        is_fix = version.commit == self.fix.commit
+        fixed = version if is_fix else self.of_fix.version
+        roots = fixed.roots(self.fix.changed)
+        if not roots:
+            raise InstallError("it has none of the folders that the repository's `install` names")
+        tests = fixed.for_tests(roots)
+        names = set(map(package_name, [*fixed.for_running(roots).lines, *tests.lines]))
+        setup = django.django_setup(roots[0], set(filter(None, names)))
+        more = ["pytest", *["pytest-django", "django"] * (setup is not None)]
+        if version.commit:
+            notes = [f"it has no group or extra `{name}`" for name in fixed.lacking_groups(roots)]
+            return self._with(version, fixed, tests, more, setup, notes)
+        # The checkout has its own test dependencies. The fix's tests may need some that it dropped.
+        own = version.for_tests(version.roots(self.fix.changed))
+        dropped = set(any_version_of(tests.lines))
+        for kept in (dropped, {name for name in dropped if name.startswith("pytest")}):
+            try:
+                return self._with(version, version, own, [*more, *kept], setup)
+            except InstallError as error:
+                if error.may_pass:
+                    raise
+        return self._with(version, version, own, more, setup)
+
+    def _with(
+        self,
+        version: Version,
+        tester: Version,
+        tests: Gathering,
+        more: Sequence[str],
+        setup: django.DjangoSetup | None,
+        notes: Sequence[str] = (),
+    ) -> Dependencies:
+        helpers = (Project(version.tree, folder) for folder in tests.projects)
+        present = (each for each in helpers if each.has("pyproject.toml") or each.has("setup.py"))
+        running = version.for_running([*version.roots(self.fix.changed), *present])
+        projects = list(running.projects.values())
+        wheels = (build.wheel for build in map(version.build, projects) if build)
+        names = [wheel.name for wheel in wheels if wheel]
+        demands = demands_of(version, running, tester, tests, more, tester.day, names)
+        resolution = self._resolve(demands, version.python, running)
+        variables = self.recipe.variables
+        if setup and django.VARIABLE in dict(variables):
+            setup = django.DjangoSetup()
+        elif setup and setup.settings:
+            variables += ((django.VARIABLE, setup.settings),)
+        installed, environment = self.workshop.environment(
+            resolution.lines, demands.origins, version.python, variables, self.recipe.services
+        )
+        return Dependencies(
+            version, projects, installed, environment, setup, (*notes, *resolution.notes)
+        )
+
+    def _resolve(self, demands: Demands, python: Python, running: Gathering) -> Resolution:
+        """Date only the project's own packages if its Python is newer: no pytest ran on that."""
+        cache_dir = self.workshop.cache_dir
+        if demands.day >= python.released:
+            return resolve(demands, python, cache_dir)
+        own = resolve(replace(demands, lines=tuple(running.lines)), python, cache_dir)
+        pins = dict(line.split("==") for line in own.lines if "==" in line)
+        return resolve(
+            replace(demands, day=python.released, pins={**demands.pins, **pins}), python, cache_dir
+        )

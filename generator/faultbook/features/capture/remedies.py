@@ -1,0 +1,35 @@
+"""What to set so that a fix which was left out could be captured."""
+
+import re
+
+from faultbook.repositories.model import Repository
+
+_NOT_INSTALLED = "give the repository `install: true`"
+# What a failure says, and what to set in the environment then. The first that is found counts.
+_REMEDIES = {
+    r"\.s\.PGSQL|port 5432|:5432|, 5432\)": "add `postgres` to the environment's `services`",
+    r":6379|, 6379\)": "add `redis` to the environment's `services`",
+    r"Connection refused|Connect call failed": "start that server in the environment's `services`",
+    r"settings are not configured|AppRegistryNotReady": "set `DJANGO_SETTINGS_MODULE` in the "
+    "environment's `variables`, and add `pytest-django` to its `requirements`",
+    r"(?i)KeyError: '(?-i:[A-Z][A-Z_\d]+)'|environment variable": "set it in the environment's "
+    "`variables`",
+    r"No module named|could not import|PackageNotFoundError|DistributionNotFound": "add that "
+    "package to the environment's `requirements`, or the list that has it to its `groups`",
+    r"FixtureLookupError|unrecognized arguments|Unknown config|not found in `markers`"
+    r"|async def functions": "add the plugin that it needs to the environment's `requirements`",
+    r"cannot be installed": "the environment's `python`, `requirements`, `groups` and `variables` "
+    "change how it is installed",
+    r"time limit": "raise the `timeout` option",
+    r"memory limit": "raise the `memory` option",
+}
+
+
+def remedy_for(detail: str, repository: Repository) -> str:
+    """Give nothing if the detail names its own way out, as the sandbox's refusals do."""
+    if re.search("the sandbox refused|the machine was|was not compiled|`services` need", detail):
+        return ""
+    found = next((way for words, way in _REMEDIES.items() if re.search(words, detail)), "")
+    if repository.install or "`services`" in found:
+        return found
+    return f"{_NOT_INSTALLED}, or {found}" if found else _NOT_INSTALLED
