@@ -1,19 +1,16 @@
 """Telling when a fix changed code that no run compiled, so that no check can have seen it."""
 
-import re
-
 from faultbook.base.text import clip
+from faultbook.execution.projects.ingredients import NEEDS_COMPILING
 from faultbook.execution.projects.runner import ProjectRunner
 from faultbook.execution.runner import Runner
 from faultbook.repositories.history import History
-
-_NEEDS_COMPILING = re.compile(r".*\.(c|cc|cpp|cxx|h|hh|hpp|pyx|pxd|pxi|rs|f|f90)")
 
 
 def uncompiled(runner: Runner, history: History) -> str | None:
     """Say so, and what to set, if the fix changed such files and its build took none of them."""
     fixed = history.trees["fixed"]
-    changed = filter(_NEEDS_COMPILING.fullmatch, history.repaired_files())
+    changed = filter(NEEDS_COMPILING.fullmatch, history.repaired_files())
     if not (sources := [path for path in changed if path in fixed.files]):
         return None
     remedy = "give the repository `install: true`"

@@ -76,7 +76,7 @@ def _current(evidence: Evidence) -> Iterator[str]:
     if current.repair:
         intact = "" if current.repair.is_altered else " It is still there, so look elsewhere."
         yield f"The fix had touched {current.repair}.{intact}"
-    if not current.outcome.is_accident:
+    if current.has_result:
         yield "If that change is meant, give the case `superseded:` and the reason."
 
 

@@ -56,4 +56,4 @@ def _commit_and_tag(tag: str | None, *, is_past_tag: bool) -> None:
         commands += [[*_NOBODY, "tag", "--message=Build", "--", tag], *[commit] * is_past_tag]
     dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
     for command in commands:
-        subprocess.run(["git", *command], env={**os.environ, **dates}, capture_output=True)
+        subprocess.run(["git", *command], env={**os.environ, **dates})

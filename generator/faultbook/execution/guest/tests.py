@@ -41,7 +41,7 @@ def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
     if not present:
         return {"collected": []}
     ours = ["--rootdir", root, "--confcutdir", root, "--continue-on-collection-errors"]
-    ours += ["-qq", "--tb=native", "--color=no", *_configuration(root, request["config"])]
+    ours += ["--tb=native", "--color=no", *_configuration(root, request["config"])]
     ours += ["--no-summary"] if int(pytest.__version__.partition(".")[0]) >= 6 else []
     recorder = _Recorder(note, Failures(root), request["most"])
     plugins = [_Selection(request["tests"], present), recorder]
@@ -50,7 +50,7 @@ def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
         stops = "--exitfirst" in request["arguments"]
         plugins.append(overrides.plugin(pytest, stops_at_failure=stops))
     else:
-        ours += ["-p", "no:cacheprovider"]
+        ours += ["-qq", "-p", "no:cacheprovider"]
     if script := request.get("django_script"):
         django_setup.configure_by(os.path.join(root, script))
     return {"exit": int(pytest.main([*ours, *request["arguments"], *present], plugins))}

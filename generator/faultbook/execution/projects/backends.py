@@ -41,7 +41,9 @@ class BuildError(InstallError):
     """The project's own build failed."""
 
     def __init__(self, cause: str, log: str = "", accidents: Sequence[Accident] = ()) -> None:
-        end = "\n".join(clip(line, 200) for line in log.strip().splitlines()[-_LINES_SHOWN:])
+        end = "\n".join(
+            clip(line, 200) for line in [*filter(str.strip, log.splitlines())][-_LINES_SHOWN:]
+        )
         super().__init__(f"{cause}. Its log ends:\n{end}" if end else cause)
         self.log, self.accidents = log[-20_000:], tuple(accidents)
 

@@ -147,5 +147,6 @@ def _build_in(folder: Path) -> Build:
 
 @functools.cache
 def _our_digest() -> str:
-    parts = ("backends.py", "builds.py", "ingredients.py", "wheels.py", "../guest/build.py")
-    return tree_digest(str(PACKAGE / "execution" / "projects" / part) for part in parts)
+    parts = [f"projects/{name}.py" for name in ("backends", "builds", "ingredients", "wheels")]
+    parts += ["guest/build.py", "sandbox/readings.py"]
+    return tree_digest(str(PACKAGE / "execution" / part) for part in parts)

@@ -71,6 +71,6 @@ def _run(folder: str, *command: str) -> str:
         errors="replace",
     )
     if done.returncode:
-        said = " ".join(done.stderr.replace(f"{folder}/", "").rpartition("error: ")[2].split())
+        said = " ".join(done.stderr.replace(folder, ".").rpartition("error: ")[2].split())
         raise InstallError(f"its crates cannot be fetched: {said}")
     return done.stdout

@@ -1,8 +1,8 @@
 """What went into a build, so that it serves every tree that has the same.
 
-The sandbox counts how often the build opened each file. One that it opened once, and that the
+The sandbox counts how often the build read each file. One that it read once, and that the
 wheel has unchanged, was only copied: a run takes that from its own tree. A module that was also
-compiled, imported or searched for a version was opened again.
+compiled, imported or searched for a version was read again.
 """
 
 import hashlib
@@ -14,6 +14,8 @@ import msgspec
 
 from faultbook.execution.projects.wheels import Unpacked
 from faultbook.repositories.entries import GitTree
+
+NEEDS_COMPILING = re.compile(r".*\.(c|cc|cpp|cxx|h|hh|hpp|pyx|pxd|pxi|rs|f|f90)")
 
 _VERSION_LINE = re.compile(rb"(?im)^\w*version\w* *[:=].*(?:\n[ \t)].*)*")
 
@@ -44,6 +46,13 @@ def ingredients_of(
 ) -> Ingredients:
     """`opened` is None on a machine whose sandbox cannot count. Then any file may have been."""
     copied, is_simple = set(wheel.copied if wheel else ()), not wheel or wheel.is_only_metadata
+    if opened is not None and not is_simple:
+        # A compiler can get at a file by ways that are not counted, as through an archive.
+        stems = {path.partition(".")[0] for path in (wheel.made if wheel else ())}
+        sources = (
+            p for p in copied if NEEDS_COMPILING.fullmatch(p) or p.partition(".")[0] in stems
+        )
+        opened = {**opened, **dict.fromkeys(sources, 2)}
     if opened is None:
         code = (path for path in tree.files if not (path.endswith(".py") and is_test_file(path)))
         opened = {p: 1 + (not is_simple or bool(_version_lines(tree, p))) for p in code}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from faultbook.execution.environments.requirements import requirement_lines
 from faultbook.execution.projects.declarations import Project
 
-_CONDITION = re.compile(r"([\w!,{}.-]+(?:, *[\w!{}.-]+)*) *:\s+(.*)")
+_CONDITION = re.compile(r"([\w!,{}.-]+(?:, *[\w!{}.-]+)*) *:(?:\s+|$)(.*)")
 _REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
 _ROOT = re.compile(r"\{tox(inidir|_root)\}")
 
@@ -25,10 +25,16 @@ def tox_needs(project: Project, minor: str) -> ToxNeeds:
         return ToxNeeds(_plain(_words(base.get("deps"))), groups)
     sections = {name: dict(section) for name, section in project.ini("tox.ini").items()}
 
-    def setting(name: str, factors: set[str]) -> list[str]:
-        text = sections.get("testenv", {}).get(name, "")
-        text = _REFERENCE.sub(lambda found: sections.get(found[1], {}).get(found[2], ""), text)
-        return list(_applying(requirement_lines(text), factors))
+    def setting(name: str, factors: set[str], within: tuple[str, ...] = ("testenv",)) -> list[str]:
+        lines = []
+        for line in _applying(
+            requirement_lines(sections.get(within[-1], {}).get(name, "")), factors
+        ):
+            if not (other := _REFERENCE.fullmatch(line)):
+                lines.append(line)
+            elif other[1] not in within:
+                lines += setting(other[2], factors, (*within, other[1]))
+        return lines
 
     # The last environment for this Python has the newest of each release, unless it has none.
     own = {f"py{minor.replace('.', '')}", f"py{minor}", minor, "py3", "py"}
@@ -57,7 +63,7 @@ def _applying(lines: list[str], factors: set[str]) -> Iterator[str]:
             all((f.lstrip("!") in factors) != f.startswith("!") for f in choice.split("-"))
             for choice in _expanded(conditional[1])
         ):
-            yield conditional[2]
+            yield from filter(None, [conditional[2]])
 
 
 def _expanded(text: str) -> list[str]:

@@ -22,7 +22,8 @@ from faultbook.execution.guest import layout, seccomp, syscalls
 from faultbook.execution.guest.kernel import syscall
 from faultbook.execution.jobs import Accident
 from faultbook.execution.sandbox.own_entries import open_own_entry
-from faultbook.execution.sandbox.refusals import Access, Refusals, resolved
+from faultbook.execution.sandbox.readings import Readings
+from faultbook.execution.sandbox.refusals import Access, Refusals
 from faultbook.execution.sandbox.witness import Witness
 
 _RECEIVE, _SEND, _IS_WAITING = 0xC0502100, 0xC0182101, 0x40082102
@@ -75,7 +76,8 @@ class Broker:
         self.children = 0  # at most; they are counted only when this reaches the limit
         self.refusals = Counter[Accident]()
         self.own_signals: set[int] = set()
-        self.opened = Counter[str]() if rules.workspace.is_build else None  # the tree's files
+        workspace = rules.workspace
+        self.readings = Readings(workspace.path(layout.TREE)) if workspace.is_build else None
         self.services = {p for each in rules.environment.services for p in each.programs}
         self.caller = 0
 
@@ -154,6 +156,8 @@ class Broker:
             address, size = arguments[1:3] if name == "connect" else arguments[4:6]
             self._note(self.rules.of_address(pid, _read_memory(pid, address, size & 0xFF)))
             return
+        if self.readings:
+            self._show_build(self.readings, name, pid, arguments)
         for index, access in _PATHS[name].items():
             if name in ("open", "openat"):
                 if (flags := arguments[index + 1]) & os.O_PATH:
@@ -162,10 +166,12 @@ class Broker:
             has_folder = index > 0 and name.endswith(("at", "at2"))
             folder = _folder(pid, _signed(arguments[index - 1]) if has_folder else _AT_FDCWD)
             path = _read_path(pid, arguments[index])
-            if access is Access.READ:
-                if name != "execve" and self._hand_over(request_id, pid, path):
-                    return
-                self._count_reading(pid, folder, path)
+            if (
+                access is Access.READ
+                and name != "execve"
+                and self._hand_over(request_id, pid, path)
+            ):
+                return
             self._note(self.rules.of_file(pid, folder, path, access))
 
     def _hand_over(self, request_id: int, pid: int, path: str) -> bool:
@@ -179,13 +185,25 @@ class Broker:
             os.close(fd)
         return True
 
-    def _count_reading(self, pid: int, folder: str, path: str) -> None:
-        """Count what a build reads of its tree. git reads it all, only to list it."""
-        if self.opened is not None:
-            tree = self.rules.workspace.path(layout.TREE) + "/"
-            file = resolved(os.path.join(folder, path)) or ""
-            if file.startswith(tree) and os.path.basename(_program_of(pid)) != "git":
-                self.opened[file.removeprefix(tree)] += 1
+    def _show_build(self, readings: Readings, name: str, pid: int, arguments: list[int]) -> None:
+        """Tell what a build does with a file. git reads them all, only to list them."""
+        is_at = name.endswith(("at", "at2"))
+        is_open = name in ("open", "openat")
+        if not (is_open or name.startswith(("rename", "link", "execve"))):
+            return
+        if os.path.basename(_program_of(pid)) == "git":
+            return
+        folder = _folder(pid, _signed(arguments[0]) if is_at else _AT_FDCWD)
+        file = os.path.realpath(os.path.join(folder, _read_path(pid, arguments[is_at])))
+        flags = arguments[is_at + 1] if is_open else 0
+        if flags & (os.O_DIRECTORY | os.O_PATH):  # as a search for files does, with every name
+            return
+        if flags & os.O_ACCMODE == os.O_WRONLY:
+            readings.write(pid, file)
+        elif is_open or name == "execve":
+            readings.read(pid, file)
+        else:
+            readings.move(file)
 
     def _show_new_limit(self, pid: int, kind: int, address: int) -> None:
         if self.witness and address:

@@ -119,7 +119,7 @@ class ForkServer:
             refusals=broker.refusals,
             own_signals=broker.own_signals,
             neared=neared,
-            opened=broker.opened,
+            opened=+broker.readings.counts if broker.readings else None,
         )
 
     def _broker(self, listener: int, group: int) -> Broker:

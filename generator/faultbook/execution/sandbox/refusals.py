@@ -26,6 +26,7 @@ _PROBED_FILES = (
     *("/sys/devices/system/node", "/dev/tty", "/etc/resolv.conf", "/etc/selinux/", "/etc/locale"),
     *("/etc/ld.so.preload", "/etc/gitattributes", "/run/systemd/", "/run/nscd/", "/var/run/nscd/"),
     *("/etc/inputrc", "/etc/editrc", "/etc/terminfo/", "/etc/crypto-policies/"),
+    *("/etc/gss/", "/etc/krb5", "/etc/postgresql-common/", "/etc/ldap/", "/etc/gnutls/"),
 )
 _NOT_PERMITTED = "Operation not permitted"
 _PROBED_CALLS = {
@@ -170,15 +171,15 @@ def _prefixes(paths: Iterable[str]) -> tuple[str, ...]:
 def _target(path: str, access: Access) -> str | None:
     """Find the file or folder on which the access needs a right, unless it must fail anyway."""
     if access is Access.READ:
-        return resolved(path)
-    if access is Access.WRITE and (existing := resolved(path)):
+        return _resolved(path)
+    if access is Access.WRITE and (existing := _resolved(path)):
         return existing
     if os.path.lexists(path) != (access is Access.REMOVE):
         return None
-    return resolved(os.path.dirname(path))
+    return _resolved(os.path.dirname(path))
 
 
-def resolved(path: str) -> str | None:
+def _resolved(path: str) -> str | None:
     try:
         fd = os.open(path, os.O_PATH)
     except OSError:

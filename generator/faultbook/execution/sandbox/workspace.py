@@ -222,9 +222,12 @@ def _commands_for(python: str, folder: str) -> str:
     if sys.platform == "win32":
         return os.path.dirname(python)
     os.mkdir(folder)
-    for name in ("python", "python3"):
-        # Through a link, it would not find its virtual environment.
-        _write(f"{folder}/{name}", os.fsencode(f'#!/bin/sh\nexec {shlex.quote(python)} "$@"\n'))
+    # Through a link, Python would not find its virtual environment.
+    commands = dict.fromkeys(("python", "python3"), f"exec {shlex.quote(python)}")
+    if git := shutil.which("git", path=os.defpath):  # also for callers that drop its variables
+        commands["git"] = f"GIT_CONFIG_NOSYSTEM=1 exec {git}"
+    for name, command in commands.items():
+        _write(f"{folder}/{name}", os.fsencode(f'#!/bin/sh\n{command} "$@"\n'))
         os.chmod(f"{folder}/{name}", 0o755)
     return folder
 

@@ -7,7 +7,7 @@ from faultbook.repositories.model import Repository
 _NOT_INSTALLED = "give the repository `install: true`"
 # What a failure says, and what to set in the environment then. The first that is found counts.
 _REMEDIES = {
-    r"\.s\.PGSQL|port 5432|:5432|, 5432\)": "add `postgres` to the environment's `services`",
+    r"^(?!.*FATAL).*(\.s\.PGSQL|port 5432|:5432|, 5432\))": "add `postgres` to the environment's `services`",
     r":6379|, 6379\)": "add `redis` to the environment's `services`",
     r"Connection refused|Connect call failed": "start that server in the environment's `services`",
     r"settings are not configured|AppRegistryNotReady": "set `DJANGO_SETTINGS_MODULE` in the "

@@ -138,9 +138,11 @@ def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Re
     secrets = secrets_for([], [before, fixed], bench.secrets_on_disk(repository.name))
     draft = draft_case(case_id, repository, candidate, versions, trial.tests_for_a_case(), secrets)
     result = _checked(bench, draft, request.extras)
-    if result.evidence.status not in ("verified", "regressed"):  # the last was a true fix too
-        problems = "; ".join(problem.message for problem in result.evidence.problems)
-        return LeftOut(candidate.fixed, "not-verified", f"{result.evidence.status}: {problems}")
+    evidence = result.evidence
+    # It was a true fix, whatever has become of the checkout since.
+    if evidence.status != "verified" and not evidence.is_failed_by_current:
+        problems = "; ".join(problem.message for problem in evidence.problems)
+        return LeftOut(candidate.fixed, "not-verified", f"{evidence.status}: {problems}")
     return Captured(candidate.fixed, draft, result)
 
 

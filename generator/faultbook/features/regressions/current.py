@@ -58,7 +58,13 @@ def with_current(
     messages += current.findings[1:]
     if (fault or current.state == "regressed") and evidence.status in _OUTRANKED:
         status: Status = "error" if fault else "regressed"
-        return replace(evidence, current=current, status=status, problems=[*map(Problem, messages)])
+        return replace(
+            evidence,
+            current=current,
+            status=status,
+            problems=[*map(Problem, messages)],
+            is_failed_by_current=True,
+        )
     notices = [notice for notice in evidence.notices if notice != doubt]
     return replace(evidence, current=current, notices=notices + messages)
 

@@ -91,6 +91,7 @@ class TestHarness(Harness):
             folder=layout.TREE,
             laps=_NOTES_FOR_A_TEST * most + 100,
             preload=("pytest",),
+            cuts_output=self.as_the_project,  # whose verbosity is its own, since tests can see it
         )
 
 
