@@ -368,6 +368,6 @@ def test_an_address_beyond_the_loopback_is_named(host, port, refused):
     from faultbook.execution.sandbox.refusals import Refusals  # it imports only on Linux
 
     address = struct.pack("=H", socket.AF_INET) + port.to_bytes(2) + socket.inet_aton(host)
-    with contextlib.closing(Workspace("python")) as workspace:
+    with contextlib.closing(Workspace(environment())) as workspace:
         refusal = Refusals(environment(), workspace, private=True).of_address(0, address)
     assert refused in refusal.message if refused else refusal is None

@@ -169,3 +169,14 @@ def test_the_number_of_child_processes_at_once_is_capped(forked, plain):
 def test_a_run_cannot_hide_from_the_watchdog(forked, plain):
     source = "import ctypes; print(ctypes.CDLL(None).prctl(4, 0, 0, 0, 0))"  # PR_SET_DUMPABLE
     assert (printed(forked, source), printed(plain, source)) == ("-1", "0")
+
+
+@needs_listener
+def test_each_process_of_a_run_can_read_its_own_entries_in_proc_and_no_other_s(forked):
+    child = "import os; print(open('/proc/self/status').read()); open(f'/proc/{os.getppid()}/stat')"
+    source = (
+        f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}], check=True)"
+    )
+    assert printed(forked, source).startswith("Name:")
+    assert attempt(forked, "open(f'/proc/{os.getppid()}/environ')") == "PermissionError"
+    assert attempt(forked, f"open('/proc/{os.getpid()}/status')") == "PermissionError"

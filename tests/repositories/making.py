@@ -12,8 +12,9 @@ _VARIABLES = {
 }
 
 
-def run_git(folder, *arguments, stdin=b""):
+def run_git(folder, *arguments, stdin=b"", day=None):
     variables = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")} | _VARIABLES
+    variables |= {"GIT_COMMITTER_DATE": f"{day}T12:00:00Z"} if day else {}
     command = ["git", "-c", "protocol.file.allow=always", *map(str, arguments)]
     done = subprocess.run(command, cwd=folder, env=variables, input=stdin, capture_output=True)
     assert done.returncode == 0, done.stderr
@@ -49,11 +50,11 @@ class Repo:
                 text = content if isinstance(content, bytes) else textwrap.dedent(content).encode()
                 path.write_bytes(text)
 
-    def commit(self, message="Change", files=None):
+    def commit(self, message="Change", files=None, day=None):
         """Write the files and commit all that has changed. Gives the commit's id."""
         self.write(files or {})
         self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "--message", message)
+        run_git(self.root, "commit", "--quiet", "--allow-empty", "--message", message, day=day)
         return self.git("rev-parse", "HEAD")
 
     def clone(self, root, *flags):

@@ -222,3 +222,16 @@ def test_a_versions_own_change_leaves_out_the_commits_between(repo, open_checkou
     assert changed_paths(change.before, change.after) == ["a"]
     assert (change.before.files["a"], change.commit.subject) == (b"2", "Fix it")
     assert checkout.change_of(attempt, broken).follows_broken and not change.follows_broken
+
+
+@pytest.mark.parametrize("folder", ["", "lib/"])
+def test_a_run_gets_the_files_as_a_checkout_has_them(repo, tmp_path, open_checkout, folder):
+    rules = "*.eml text eol=crlf\n*.id ident\n*.wide text working-tree-encoding=UTF-16LE eol=lf\n"
+    files = {"a.eml": b"To: a\r\n", "b c.id": b"$Id$\n", "d.wide": "é\n".encode("utf-16-le")}
+    files |= {"e/f.eml": b"To: b\n", "e/.gitattributes": b"*.eml -text !eol"}
+    commit = repo.commit(files={".gitattributes": rules} | {folder + n: files[n] for n in files})
+    clone = repo.clone(tmp_path / "clone").root / folder
+    checkout = open_checkout(repo.root / folder)
+    for tree in (checkout.tree(commit), checkout.on_disk()):
+        assert tree.files["a.eml"] == b"To: a\n"  # as patches and diffs have it
+        assert all(tree.checked_out()[name] == (clone / name).read_bytes() for name in files)

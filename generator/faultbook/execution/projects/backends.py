@@ -84,16 +84,10 @@ def require_extensions(run: Run, made: Sequence[str]) -> None:
     ]
     for name in _ANNOUNCED.findall(run.stderr):
         if not any(binary.endswith(re.split("[./]", name)[-1]) for binary in binaries):
-            lines = run.stderr.splitlines()
-            last = max(
-                (n for n, line in enumerate(lines) if re.search("(?i)error|fail", line)),
-                default=len(lines),
-            )
-            raise _failure(
-                f"its build went on without the extension `{name}`",
-                run,
-                "\n".join(lines[: last + 1]),
-            )
+            # What it did after the failure would push that out of sight.
+            failure = re.search(r"(?s).*?(: (fatal )?error\b[^\n]*(\n[^\n]*){,4}|\Z)", run.stderr)
+            assert failure
+            raise _failure(f"its build went on without the extension `{name}`", run, failure[0])
 
 
 def _call(workshop: Workshop, order: Order, requires: list[str], hook: str, tree: Tree) -> Run:

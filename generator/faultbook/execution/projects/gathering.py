@@ -114,9 +114,13 @@ class Gathering:
             )
 
     def _add_requirement(self, project: Project, line: str, *, is_in_file: bool) -> None:
-        if (requirement := _parsed(line)) is None:
-            if "file:" in line or "://" not in line:  # uv would build it, outside the sandbox
-                raise InstallError(f"`{clip(line, 200)}` is no requirement that can be installed")
+        requirement = _parsed(line)
+        # uv would build a folder outside the sandbox, and it may be the project's own.
+        is_folder = re.search(r"(^|[@ ])file:", line) and ".whl" not in line
+        is_own = requirement and canonicalize_name(requirement.name) in self.paths
+        if (is_folder and not is_own) or not (requirement or "://" in line):
+            raise InstallError(f"`{clip(line, 200)}` is no requirement that can be installed")
+        if requirement is None:
             self.lines.append(line)
         elif applies(requirement.marker, self.python):
             requirement.marker, name = None, canonicalize_name(requirement.name)

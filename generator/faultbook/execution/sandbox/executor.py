@@ -192,6 +192,8 @@ class Executor:
             return text
         python = self.environment.interpreter
         names = {python.library: "<python>", python.executable: "python", str(PACKAGE): "<runner>"}
+        if self.environment.pins:  # as a compiler's command line has them
+            names |= {prefix: "<prefix>" for prefix in python.prefixes if prefix.count(os.sep) > 2}
         names |= dict.fromkeys(python.packages, "<site-packages>")
         names |= {path: os.path.basename(path) for path in self.environment.paths}
         for path in sorted(names, key=len, reverse=True):

@@ -61,10 +61,11 @@ class Workspace:
 
     def variables(self, hash_seed: int) -> dict[str, str]:
         """Give the environment variables of its runs."""
+        clients = (os.path.dirname(p) for each in self.environment.services for p in each.programs)
         return {
             **base_variables([str(GUEST / "startup"), *self.environment.paths]),
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), self.scratch),
-            "PATH": os.pathsep.join([self.commands, os.defpath]),
+            "PATH": os.pathsep.join(dict.fromkeys([self.commands, *clients, os.defpath])),
             "USER": "nobody",
             "GIT_CONFIG_NOSYSTEM": "1",
             **dict(self.environment.variables),

@@ -2,12 +2,14 @@
 
 import re
 
+from faultbook.base.trees import Tree
 from faultbook.repositories.model import Repository
 
 _NOT_INSTALLED = "give the repository `install: true`"
 # What a failure says, and what to set in the environment then. The first that is found counts.
 _REMEDIES = {
-    r"^(?!.*FATAL).*(\.s\.PGSQL|port 5432|:5432|, 5432\))": "add `postgres` to the environment's `services`",
+    r"^(?!.*FATAL).*(\.s\.PGSQL|port 5432|:5432|, 5432\))": "add `postgres` to the environment's "
+    "`services`",
     r":6379|, 6379\)": "add `redis` to the environment's `services`",
     r"Connection refused|Connect call failed": "start that server in the environment's `services`",
     r"settings are not configured|AppRegistryNotReady": "set `DJANGO_SETTINGS_MODULE` in the "
@@ -25,10 +27,14 @@ _REMEDIES = {
 }
 
 
-def remedy_for(detail: str, repository: Repository) -> str:
+def remedy_for(detail: str, repository: Repository, tree: Tree) -> str:
     """Give nothing if the detail names its own way out, as the sandbox's refusals do."""
     if re.search("the sandbox refused|the machine was|was not compiled|`services` need", detail):
         return ""
+    modules = tree.files.get(".gitmodules", b"").decode(errors="replace")
+    for path in re.findall(r"(?m)^\s*path *= *(.*\S)", modules):
+        if path in detail and not any(file.startswith(f"{path}/") for file in tree.files):
+            return f"check out the submodule `{path}`, by `git submodule update --init`"
     found = next((way for words, way in _REMEDIES.items() if re.search(words, detail)), "")
     if repository.install or "`services`" in found:
         return found

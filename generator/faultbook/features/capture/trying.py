@@ -89,9 +89,9 @@ def try_candidate(bench: Workbench, candidate: Candidate, *, request: Request) -
         if isinstance(error, RepositoryError):  # which names its own way out
             return verdict
     if isinstance(verdict, LeftOut) and verdict.reason in EXPLAINED:
-        return replace(
-            verdict, remedy=remedy_for(verdict.detail, bench.options.repos[request.repo])
-        )
+        checkout = bench.checkout(request.repo)
+        tree = checkout.tree(candidate.fixed or candidate.broken)
+        return replace(verdict, remedy=remedy_for(verdict.detail, checkout.repository, tree))
     return verdict
 
 

@@ -145,9 +145,9 @@ class _Suite:
         return any(imported.search(self.source(other)) for other in self.paths)
 
     def _is_test_class(self, path: str, place: tuple[str, ...]) -> bool:
-        """Judge by its name or its bases', as a subclass of TestCase may have any name."""
-        words = self._header(path, place).words
-        return place[-1].startswith("Test") or any("Test" in w or "Base" in w for w in words)
+        """Judge by its name, unless it has a base: a subclass of TestCase may have any name."""
+        header = self._header(path, place).text
+        return place[-1].startswith("Test") or not re.search(r"class _\((object)?\)", header)
 
     def _header(self, path: str, place: tuple[str, ...]) -> Definition:
         return next(d for d in self._definitions(path) if d.kind == "class" and d.place == place)
