@@ -59,9 +59,10 @@ def test_the_options():
         " playground"
     )
     assert " ".join(_Written.__struct_fields__) == f"{options} repos environments"
-    repository = "path url environment import_from test_paths pytest_args files watch"
+    repository = "path url install environment import_from test_paths pytest_args files watch"
     assert " ".join(_WrittenRepository.__struct_fields__) == repository
-    assert " ".join(_WrittenEnvironment.__struct_fields__) == "python requirements loopback"
+    environment = "python requirements groups variables services loopback"
+    assert " ".join(_WrittenEnvironment.__struct_fields__) == environment
 
 
 def test_the_python_api():

@@ -135,9 +135,9 @@ def test_repositories_are_added_to_a_site_once_each(book):
         assert "faultbook capture" in invoke(book, "init", ".", "--repo", folder).out
     assert "already lists it as `shop`" in invoke(book, "init", ".", "--repo", "a/shop").out
     repos = load_options(book.root / "mkdocs.yml").repos
-    assert {name: (repo.path, repo.environment) for name, repo in repos.items()} == {
-        "shop": (book.root / "a/shop", "shop"),
-        "shop2": (book.root / "b/shop", "shop2"),
+    assert {name: (repo.path, repo.install) for name, repo in repos.items()} == {
+        "shop": (book.root / "a/shop", (".",)),
+        "shop2": (book.root / "b/shop", (".",)),
     }
     assert (book.root / "mkdocs.yml").read_text().startswith(SITE)
     assert os.listdir(book.records) == []

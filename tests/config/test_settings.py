@@ -27,6 +27,7 @@ def test_the_defaults_are_the_documented_ones(load):
     options = dataclasses.asdict(load())
     assert options.pop("jobs") >= 1
     assert options == {
+        "root": Path(),
         "records": Path("records"),
         "cache_dir": Path(".cache/faultbook"),
         "encoding": None,
@@ -153,6 +154,10 @@ def test_repositories_and_environments_are_read_as_people_type_them(load, tmp_pa
         ("{repos: {a: {path: ., files: {/x: y}}}}", "`/x` is not a path within"),
         ("{environments: {a: {python: 3.10}}}", 'write it in quotes: "3.10"'),
         ("{environments: {a: {loopback: 2}}}", "environments.a.loopback: expected `bool`"),
+        ("{repos: {a: {path: ., install: [../x]}}}", "install: `../x` is not a path within"),
+        ("{environments: {a: {services: [postgress]}}}", "did you mean `postgres`"),
+        ("{environments: {a: {services: [{start: x}]}}}", "`port`"),
+        ("{environments: {a: {variables: {PYTHONPATH: x}}}}", "use the repository's `import_from`"),
         ("[1]", "expected options"),
     ],
 )

@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from faultbook.harnesses.tests.touched import touched_tests
-from faultbook.repositories.entries import FILE, entry_of, tree_of
+from faultbook.repositories.entries import FILE, Basis, entry_of, tree_of
 from faultbook.repositories.model import Repository
 
 SUITE = {
@@ -57,7 +57,7 @@ TAX, KINDS = "tests/test_tax.py::", "tests/test_kinds.py::"
 
 def tree(files):
     contents = {path: textwrap.dedent(text).encode() for path, text in files.items()}
-    return tree_of({path: entry_of(data, FILE, "sha1") for path, data in contents.items()})
+    return tree_of({path: entry_of(data, FILE, "sha1") for path, data in contents.items()}, Basis())
 
 
 def touched(files, tmp_path):

@@ -190,15 +190,14 @@ def test_what_cannot_be_had_comes_with_its_remedy(repo, tmp_path, open_checkout,
         open_checkout(repo.root).tree(new)
 
 
-def test_a_version_gets_the_fixed_tests_and_pytest_configuration(repo, open_checkout):
-    code = ["a.py", "contest.py", "setup.cfg"]
+def test_a_version_gets_the_fixed_tests_and_the_files_that_are_pytest_s_alone(repo, open_checkout):
+    code = ["a.py", "contest.py", "pyproject.toml", "setup.cfg"]
     tests = ["conftest.py", "pkg/test_a.py", "pkg/tests/data.txt", "pytest.ini"]
-    first = dict.fromkeys([*code, *tests, "tests/gone.py", "pyproject.toml"], "old")
+    first = dict.fromkeys([*code, *tests, "tests/gone.py"], "old")
     old = repo.commit(files=first | {"test": Link("tests")})
     newer = dict.fromkeys([*tests, "test/new.py"], b"new")
-    newer["pyproject.toml"] = b"[tool.pytest.ini_options]"
     repo.write({"test": None, "tests/gone.py": None})
-    new = repo.commit(files=dict.fromkeys(code, "new") | newer)
+    new = repo.commit(files=dict.fromkeys(code, "[tool.pytest.ini_options]") | newer)
     checkout = open_checkout(repo.root)
     broken, fixed = checkout.tree(old), checkout.tree(new)
     tree = with_tests_of(fixed, broken, checkout.repository)

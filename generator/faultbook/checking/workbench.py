@@ -132,7 +132,9 @@ class Workbench:
 
     def _project_runner(self, needs: Needs) -> ProjectRunner:
         assert needs.fix
-        recipe = self._recipe(needs) if needs.environment else Recipe(root=self.options.root)
+        recipe = (
+            self._recipe(needs) if needs.environment else Recipe(root=self.options.root.absolute())
+        )
         return self._projects.runner(self.checkout(needs.fix.repo), recipe, needs.fix)
 
     def _prepare(

@@ -143,7 +143,7 @@ def _options(written: _Written, root: Path) -> Options:
     }
     hidden = (records.absolute(), cache_dir.absolute())
     return Options(
-        root=root.absolute(),
+        root=_short(root),
         records=records,
         cache_dir=cache_dir,
         encoding=written.encoding and _encoding(written.encoding),

@@ -10,6 +10,7 @@ _DECLARES = re.compile(
 )
 _RUNS_TESTS = re.compile(r"\.github/workflows/.*|\.(gitlab-ci|travis)\.yml|\.circleci/.*")
 _SETTINGS = re.compile(r"(.*/)?(\w*settings\w*|settings/\w+)\.py")
+_ON_REQUEST = re.compile(rb"(?im)^if .*(environ|getenv).*sqlite")  # and so not by default
 
 
 class _Signs(NamedTuple):
@@ -45,5 +46,5 @@ def services_for(tree: Tree, tests: list[str]) -> list[str]:
         for name, signs in _SIGNS.items()
         if re.search(signs.client, declared)
         and (re.search(signs.use, code) or re.search(rb"image: *\S*%b" % name.encode(), ci))
-        and not re.search(signs.stand_in, code)
+        and (not re.search(signs.stand_in, code) or _ON_REQUEST.search(code))
     ]

@@ -1,6 +1,5 @@
 """The records' interpreter, the isolation that it can have, and all else that runs depend on."""
 
-import functools
 import hashlib
 import json
 import os
@@ -111,6 +110,7 @@ class Environment:
     def identity(self) -> str:
         """All but the job and its packages that can change a result. It names no path."""
         python = self.interpreter
+        runner = tree_digest(str(PACKAGE / part) for part in _RUNNER)
         sandbox = [self.isolation, self.missing, python.seccomp, self.memory_mib]
         surroundings = [
             [self.loopback, python.namespaces, self.lowered_limits],
@@ -118,12 +118,12 @@ class Environment:
             machine.libraries_signature([p for each in self.services for p in each.programs]),
             python.start_up,
             tree_digest(python.preloaded),
-            machine.time_zones_digest(tuple(python.time_zones)),
+            machine.time_zones_digest(python.time_zones),
             machine.libraries_signature(machine.shared_libraries()),
         ]
         digest = hashlib.sha256(json.dumps(surroundings).encode()).hexdigest()
         interpreter = [python.version, python.platform]
-        return json.dumps([_runner_digest(), interpreter, sandbox, digest, self.paths_digest])
+        return json.dumps([runner, interpreter, sandbox, digest, self.paths_digest])
 
     @cached_property
     def readable(self) -> list[str]:
@@ -151,11 +151,6 @@ class Environment:
         python = self.interpreter.executable
         found: dict[str, list[str]] = _ask(python, self.paths, "locate", *packages)
         return found
-
-
-@functools.cache
-def _runner_digest() -> str:
-    return tree_digest(str(PACKAGE / part) for part in _RUNNER)
 
 
 def prepare(

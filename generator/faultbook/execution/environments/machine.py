@@ -1,6 +1,5 @@
 """What a run takes from the machine, besides its interpreter and its packages."""
 
-import functools
 import glob
 import os
 import sys
@@ -59,7 +58,6 @@ def libraries_signature(libraries: list[str]) -> list[tuple[str, int, int]]:
     return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
 
 
-@functools.cache
-def time_zones_digest(folders: tuple[str, ...]) -> str:
+def time_zones_digest(folders: list[str]) -> str:
     # These two hold the same zones again.
     return tree_digest(folders, without=("posix", "right", "localtime"))

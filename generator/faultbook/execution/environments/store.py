@@ -16,6 +16,7 @@ from faultbook.execution.environments.uv import InstallError
 T = TypeVar("T")
 
 _FOLDER = "environments"
+_LOCKS = "locks"
 _FINISHED = "faultbook-finished"  # written last, and touched at each use
 _KEPT_UNUSED_SECONDS = 14 * 24 * 3600
 
@@ -57,8 +58,8 @@ def locked(cache_dir: Path, name: str) -> Iterator[None]:
     from filelock import FileLock  # slow to import, and most commands make nothing
 
     make_cache_folder(cache_dir)
-    (cache_dir / _FOLDER).mkdir(exist_ok=True)
-    with FileLock(cache_dir / _FOLDER / f"{name}.lock"):
+    (cache_dir / _FOLDER / _LOCKS).mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_dir / _FOLDER / _LOCKS / name):
         yield
 
 
@@ -85,4 +86,4 @@ def _remove_unused(folders: Path) -> None:
             if time.time() - mark.stat().st_mtime > _KEPT_UNUSED_SECONDS:
                 mark.unlink()
                 shutil.rmtree(mark.parent)
-                Path(f"{mark.parent}.lock").unlink()
+                (folders / _LOCKS / mark.parent.name).unlink()

@@ -36,6 +36,8 @@ def remedy_for(detail: str, repository: Repository, tree: Tree) -> str:
         if path in detail and not any(file.startswith(f"{path}/") for file in tree.files):
             return f"check out the submodule `{path}`, by `git submodule update --init`"
     found = next((way for words, way in _REMEDIES.items() if re.search(words, detail)), "")
+    if "environment's" in found and not repository.environment:
+        found += " (add one under `environments`, and name it as the repository's `environment`)"
     if repository.install or "`services`" in found:
         return found
     return f"{_NOT_INSTALLED}, or {found}" if found else _NOT_INSTALLED

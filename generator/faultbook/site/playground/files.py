@@ -19,7 +19,8 @@ PYODIDE_FILES = (
 # All that the browser imports. tests/site/test_trials.py holds them to the standard library.
 PYTHON_MODULES = (
     *("base/values", "base/comparison", "base/text"),
-    *("execution/guest/call", "execution/guest/imports", "harnesses/calls/answers"),
+    *("execution/guest/call", "execution/guest/imports", "execution/guest/older"),
+    "harnesses/calls/answers",
     *("evidence/differences", "evidence/notation", "evidence/observations"),
     *("site/pages/folds", "site/pages/table", "site/playground/calling", "site/playground/judging"),
 )
