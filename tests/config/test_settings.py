@@ -156,7 +156,7 @@ def test_repositories_and_environments_are_read_as_people_type_them(load, tmp_pa
         ("{environments: {a: {loopback: 2}}}", "environments.a.loopback: expected `bool`"),
         ("{repos: {a: {path: ., install: [../x]}}}", "install: `../x` is not a path within"),
         ("{environments: {a: {services: [postgress]}}}", "did you mean `postgres`"),
-        ("{environments: {a: {services: [{start: x}]}}}", "`port`"),
+        ("{environments: {a: {services: [{start: x}]}}}", "services.port: this required"),
         ("{environments: {a: {variables: {PYTHONPATH: x}}}}", "use the repository's `import_from`"),
         ("[1]", "expected options"),
     ],

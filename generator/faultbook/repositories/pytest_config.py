@@ -1,6 +1,7 @@
 """Which of a tree's files configures pytest, and what it says of where the tests are."""
 
 import configparser
+import functools
 import posixpath
 import re
 import shlex
@@ -11,7 +12,7 @@ from fnmatch import fnmatch
 from typing import Any
 
 from faultbook.base.trees import Tree
-from faultbook.repositories.entries import folders_of
+from faultbook.repositories.entries import Entry, GitTree, folders_of
 from faultbook.repositories.model import DEFAULT_TEST_PATHS, Repository
 
 OWN_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
@@ -33,7 +34,7 @@ def config_for(tree: Tree, test_files: Iterable[str]) -> str | None:
 
 
 def is_config(tree: Tree, path: str) -> bool:
-    name = posixpath.basename(path)
+    name = path.rpartition("/")[2]
     if name not in (*OWN_FILES, *SHARED_FILES) or path not in tree.files:
         return False
     return name in OWN_FILES or bool(_SECTION.search(tree.files[path]))
@@ -41,8 +42,13 @@ def is_config(tree: Tree, path: str) -> bool:
 
 def settings_in(tree: Tree, path: str) -> dict[str, Any]:
     """Read pytest's section. If it cannot be read, pytest will say why."""
+    return _settings(path, tree.files[path]) if path in tree.files else {}
+
+
+@functools.lru_cache(maxsize=64)
+def _settings(path: str, content: bytes) -> dict[str, Any]:
     try:
-        text = tree.files[path].decode("utf-8-sig")
+        text = content.decode("utf-8-sig")
         if path.endswith(".toml"):
             tables = tomllib.loads(text)
             section = tables.get("tool", tables)["pytest"]
@@ -54,7 +60,7 @@ def settings_in(tree: Tree, path: str) -> dict[str, Any]:
         return {}
 
 
-def with_test_paths_of(tree: Tree, repository: Repository) -> Repository:
+def with_test_paths_of(tree: GitTree, repository: Repository) -> Repository:
     """Let an installed project's own configuration say which files are tests."""
     if repository.test_paths or not repository.install:
         return repository
@@ -65,7 +71,7 @@ def with_test_paths_of(tree: Tree, repository: Repository) -> Repository:
     return replace(repository, test_paths=patterns)
 
 
-def _configured(tree: Tree, config: str) -> Iterator[str]:
+def _configured(tree: GitTree, config: str) -> Iterator[str]:
     settings, home = settings_in(tree, config), posixpath.dirname(config)
     for pattern in _words(settings.get("python_files")):
         if not fnmatch("any/module.py", pattern) and pattern != "__init__.py":  # as for doctests
@@ -73,9 +79,14 @@ def _configured(tree: Tree, config: str) -> Iterator[str]:
     for written in _words(settings.get("testpaths")):
         folder = posixpath.normpath(posixpath.join(home, written))
         modules = [p for p in tree.files if p.startswith(f"{folder}/") and p.endswith(".py")]
-        tests = [path for path in modules if _DEFINES_TESTS.search(tree.files[path])]
+        tests = [path for path in modules if _defines_tests(tree.entries[path])]
         if 2 * len(tests) > len(modules):  # and not a package that has some tests in it
             yield f"/{folder}/"
+
+
+@functools.lru_cache(maxsize=2**14)  # most files are the same in the next commit
+def _defines_tests(entry: Entry) -> bool:
+    return bool(_DEFINES_TESTS.search(entry.read()))
 
 
 def _exceptions(tree: Tree) -> Iterator[str]:

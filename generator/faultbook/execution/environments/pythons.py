@@ -1,6 +1,7 @@
 """Choosing the Python of a commit, and finding it on this machine."""
 
 import functools
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
+from faultbook.base.folders import PACKAGE
+from faultbook.execution.environments.environment import GUEST
 from faultbook.execution.environments.installing import PYTHON_VERSION, describe
 from faultbook.execution.environments.uv import InstallError, run_uv
 
@@ -65,6 +68,9 @@ def find_python(wanted: str) -> Python:
     if (found := describe(wanted)) is None:
         name = Path(wanted).name
         raise InstallError(f"`{name}` is not a version, an interpreter or a virtual environment")
+    # Runs write no bytecode, so each server under this Python would compile the guest again.
+    ours = (str(GUEST), str(PACKAGE / "base" / "values.py"))
+    subprocess.run([found.python, "-I", "-m", "compileall", "-qq", *ours], capture_output=True)
     return Python(found.base_python, found.version)
 
 

@@ -1,4 +1,4 @@
-"""The driver of a project's build backend: one hook of PEP 517 a run."""
+"""The driver of a project's build backend, by the hooks of PEP 517."""
 
 from __future__ import annotations
 
@@ -12,17 +12,24 @@ from typing import Any
 
 from faultbook.execution.guest import layout
 
-_NOBODY = ("-c", "user.name=nobody", "-c", "user.email=nobody@localhost")
+_NOBODY = (
+    "-c",
+    "user.name=nobody",
+    "-c",
+    "user.email=nobody@localhost",
+    "-c",
+    "maintenance.auto=0",
+)
 
 
 def prepare(
     request: dict[str, Any], root: str, note: Callable[..., None], *, is_fork: bool
-) -> Callable[[], dict[str, Any]] | None:
-    """Give what calls the hook. A backend brings its own copies of what a server has loaded."""
-    return None if is_fork else lambda: _run(request, root)
+) -> Callable[[], dict[str, Any]]:
+    return lambda: _run(request, root)
 
 
 def _run(request: dict[str, Any], root: str) -> dict[str, Any]:
+    """Answer with the wheel's name, or else with what more the backend `requires`."""
     os.dup2(2, 1)  # one log, in order
     scratch = os.path.dirname(root)
     for name, text in request["home"].items():
@@ -40,20 +47,47 @@ def _run(request: dict[str, Any], root: str) -> dict[str, Any]:
     backend: Any = importlib.import_module(module)
     for attribute in filter(None, attributes.split(".")):
         backend = getattr(backend, attribute)
-    if request["hook"] == "requires":
-        return {"requires": list(getattr(backend, "get_requires_for_build_wheel", list)())}
+    if request["asks"] and hasattr(backend, "get_requires_for_build_wheel"):
+        if not hasattr(os, "fork"):
+            return {"requires": list(backend.get_requires_for_build_wheel())}
+        if more := _in_a_fork(backend.get_requires_for_build_wheel, request["has"]):
+            return {"requires": more}
     os.mkdir(wheels := os.path.join(scratch, "wheels"))
     wheel = backend.build_wheel(wheels)
     os.rename(os.path.join(wheels, wheel), os.path.join(scratch, layout.PRODUCT))
     return {"wheel": wheel}
 
 
+def _in_a_fork(hook: Callable[[], list[str]], has: list[str]) -> list[str]:
+    """Ask what else it needs. A hook must have a process of its own, but need not start afresh."""
+    reader, writer = os.pipe()
+    sys.stdout.flush()
+    if (child := os.fork()) == 0:
+        os.write(writer, "\n".join(line for line in hook() if line not in has).encode())
+        os._exit(0)
+    os.close(writer)
+    with open(reader, encoding="utf-8") as pipe:
+        lines = pipe.read().splitlines()
+    if os.waitpid(child, 0)[1]:
+        sys.exit(1)  # it has said why
+    return lines
+
+
 def _commit_and_tag(tag: str | None, *, is_past_tag: bool) -> None:
     """Make a history of the tree alone. Backends ask git for the version, and for the files."""
     commit = [*_NOBODY, "commit", "--quiet", "--allow-empty", "--message=Build"]
-    commands = [["init", "--quiet"], ["-c", "core.compression=0", "add", "--force", "."], commit]
+    commands = [
+        ["init", "--quiet", "--template="],
+        ["-c", "core.bigFileThreshold=0", "add", "--force", "."],  # into one pack, which is quicker
+        commit,
+    ]
     if tag:
         commands += [[*_NOBODY, "tag", "--message=Build", "--", tag], *[commit] * is_past_tag]
     dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
+    # Made elsewhere, so that only the backend's use of it counts as reading it.
+    history = os.path.abspath(os.path.join(os.pardir, "history", ".git"))
+    os.mkdir(os.path.dirname(history))
+    place = {"GIT_DIR": history, "GIT_WORK_TREE": os.getcwd()}
     for command in commands:
-        subprocess.run(["git", *command], env={**os.environ, **dates})
+        subprocess.run(["git", *command], env={**os.environ, **dates, **place})
+    os.rename(history, ".git")

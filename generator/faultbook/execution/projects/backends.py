@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -41,9 +41,8 @@ class BuildError(InstallError):
     """The project's own build failed."""
 
     def __init__(self, cause: str, log: str = "", accidents: Sequence[Accident] = ()) -> None:
-        end = "\n".join(
-            clip(line, 200) for line in [*filter(str.strip, log.splitlines())][-_LINES_SHOWN:]
-        )
+        lines = list(filter(str.strip, log.splitlines()))
+        end = "\n".join(clip(line, 200) for line in lines[-_LINES_SHOWN:])
         super().__init__(f"{cause}. Its log ends:\n{end}" if end else cause)
         self.log, self.accidents = log[-20_000:], tuple(accidents)
 
@@ -63,16 +62,22 @@ class Order:
     tag: Tag
     variables: tuple[tuple[str, str], ...]
     overrides: tuple[str, ...]
+    is_test_file: Callable[[str], bool]
 
 
-def make_wheel(workshop: Workshop, order: Order, tree: Tree) -> Run:
-    """Give a run whose product is the wheel. Raises `InstallError`."""
+def make_wheel(
+    workshop: Workshop, order: Order, tree: Tree, requires: Sequence[str] | None
+) -> tuple[Run, list[str]]:
+    """Give a run whose product is the wheel, and all that it required. Raises `InstallError`.
+
+    Without `requires` the backend is asked, so then the tree must be the commit's own.
+    """
     assert order.project.backend
-    requires = list(order.project.backend.requires)
-    asked = _call(workshop, order, requires, "requires", order.project.tree)
-    run = _call(workshop, order, [*requires, *map(str, _answer(asked)["requires"])], "wheel", tree)
-    _answer(run)
-    return run
+    lines = list(order.project.backend.requires if requires is None else requires)
+    run = _call(workshop, order, lines, tree, asks=requires is None)
+    if "requires" in (answer := _answer(run)) and requires is None:
+        return make_wheel(workshop, order, tree, [*lines, *map(str, answer["requires"])])
+    return run, lines
 
 
 def require_extensions(run: Run, made: Sequence[str]) -> None:
@@ -90,7 +95,7 @@ def require_extensions(run: Run, made: Sequence[str]) -> None:
             raise _failure(f"its build went on without the extension `{name}`", run, failure[0])
 
 
-def _call(workshop: Workshop, order: Order, requires: list[str], hook: str, tree: Tree) -> Run:
+def _call(workshop: Workshop, order: Order, requires: list[str], tree: Tree, *, asks: bool) -> Run:
     project, python = order.project, order.python
     assert project.backend
     wanted = Gathering(python, {}, lambda _: ())
@@ -106,11 +111,7 @@ def _call(workshop: Workshop, order: Order, requires: list[str], hook: str, tree
     rust = rust_for(project, workshop.cache_dir) if re.search("maturin|rust", str(lines)) else None
     prefixes = environment.interpreter.prefixes
     tools = [*_HEADERS, *(os.path.join(prefix, name) for prefix in prefixes for name in _OF_PYTHON)]
-    tools += (
-        [rust.crates, rust.programs, f"{rust.toolchain}/lib", f"{rust.toolchain}/libexec"]
-        if rust
-        else []
-    )
+    tools += rust.readable if rust else ()
     environment = replace(
         environment,
         tools=(*environment.tools, *tools),
@@ -119,7 +120,8 @@ def _call(workshop: Workshop, order: Order, requires: list[str], hook: str, tree
         room=limits.BUILD_ROOM,
     )
     request = {
-        "hook": hook,
+        "asks": asks,
+        "has": [*requires, *(line.partition("==")[0] for line in lines)],
         "folder": project.folder,
         "backend": project.backend.name,
         "backend_path": project.backend.path,
@@ -140,10 +142,10 @@ def _call(workshop: Workshop, order: Order, requires: list[str], hook: str, tree
         return executor.run(job, limits.BUILD_SECONDS, 0)[0]
 
 
-def _answer(run: Run) -> Any:
+def _answer(run: Run) -> dict[str, Any]:
     if not (run.limit or run.exit_code):
-        with contextlib.suppress(ValueError):
-            return json.loads(run.answer)
+        with contextlib.suppress(ValueError, TypeError):
+            return dict(json.loads(run.answer))
     cause = f"its build exceeded the limit on {run.limit}" if run.limit else "its build failed"
     # The frames of our driver and of the backend say nothing of why.
     log = re.sub(

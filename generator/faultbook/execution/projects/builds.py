@@ -19,7 +19,7 @@ from faultbook.execution.environments.store import (
 )
 from faultbook.execution.environments.uv import InstallError
 from faultbook.execution.projects.backends import BuildError, Order, make_wheel, require_extensions
-from faultbook.execution.projects.declarations import Project
+from faultbook.execution.projects.declarations import FILES, Project
 from faultbook.execution.projects.ingredients import Ingredients, ingredients_of
 from faultbook.execution.projects.wheels import Unpacked, unpack
 from faultbook.execution.projects.workshop import Workshop
@@ -31,7 +31,8 @@ _INGREDIENTS, _BUILD = "ingredients.msgpack", "build.msgpack"
 class Build(msgspec.Struct, frozen=True):
     wheel: Unpacked | None  # None for a project that turned out to be no package
     ingredients: Ingredients
-    day: date  # of the tools that made it
+    requires: list[str]  # the tools that made it
+    day: date  # as of which they were resolved
 
 
 class Builds:
@@ -39,50 +40,39 @@ class Builds:
         self.workshop = workshop
         self._failures: dict[str, InstallError] = {}
 
-    def of(
-        self,
-        order: Order,
-        later: Sequence[date],
-        tree: GitTree,
-        is_test_file: Callable[[str], bool],
-    ) -> Build:
+    def of(self, order: Order, later: Sequence[date], tree: GitTree) -> Build:
         """Build a commit's tree or an edit of it. Raises `InstallError`.
 
         If the tools of the order's day cannot build the commit, those of `later` days are tried.
         """
-        own, cache_dir = order.project.tree, self.workshop.cache_dir
+        own = order.project.tree
         assert isinstance(own, GitTree)
-        facts = [order.project.folder, order.python.version, order.day, order.tag, order.variables]
+        facts = [order.project.folder, order.python.version, order.day, order.variables]
         kind = name_for("build", facts, order.overrides, _our_digest())
-        if build := self._stored(kind, tree):
+        if build := self._stored(kind, order, tree):
             return build
         # Only a commit's build is shared. An edit may be a stranger's, and lie about what it read.
-        if not (build := self._stored(kind, own)):
-            with locked(cache_dir, kind):
-                days = list(dict.fromkeys([order.day, *later]))
-                build = self._stored(kind, own) or self._make(kind, order, days, own, is_test_file)
-        if tree.digest == own.digest or build.ingredients.are_in(tree):
+        with locked(self.workshop.cache_dir, kind):
+            build = self._stored(kind, order, own) or self._kept(
+                name_for(kind, own.digest, order.tag), lambda: self._first(order, later, own)
+            )
+        if tree.digest == own.digest or build.ingredients.are_in(tree, order.tag):
             return build
-        return self._make(f"edited-{kind}", order, [build.day], tree, is_test_file)
+        order, requires = replace(order, day=build.day), build.requires
+        name = name_for(f"edited-{kind}", tree.digest, order.tag)
+        return self._kept(name, lambda: self._new(order, tree, requires))
 
-    def _stored(self, kind: str, tree: GitTree) -> Build | None:
+    def _stored(self, kind: str, order: Order, tree: GitTree) -> Build | None:
         for folder in finished_folders(self.workshop.cache_dir, kind):
             with contextlib.suppress(OSError, ValueError):
-                if _ingredients_in(folder).are_in(tree):
+                if _ingredients_in(folder).are_in(tree, order.tag):
                     mark_as_used(folder)
                     return _build_in(folder)
         return None
 
-    def _make(
-        self,
-        kind: str,
-        order: Order,
-        days: list[date],
-        tree: GitTree,
-        is_test_file: Callable[[str], bool],
-    ) -> Build:
+    def _kept(self, name: str, new: Callable[[], Build]) -> Build:
         def make(folder: Path) -> None:
-            build = self._try_each(order, days, tree, is_test_file)
+            build = new()
             folder.mkdir()
             (folder / _INGREDIENTS).write_bytes(msgspec.msgpack.encode(build.ingredients))
             (folder / _BUILD).write_bytes(msgspec.msgpack.encode(build))
@@ -92,7 +82,6 @@ class Builds:
                 return _build_in(folder)
             return None
 
-        name = name_for(kind, tree.digest)
         if name in self._failures:
             raise self._failures[name]
         try:
@@ -102,37 +91,33 @@ class Builds:
                 self._failures[name] = error
             raise
 
-    def _try_each(
-        self, order: Order, days: list[date], tree: GitTree, is_test_file: Callable[[str], bool]
-    ) -> Build:
-        project = Project(tree, order.project.folder)
-        self.workshop.say(
-            f"Building {order.project.name or 'the project'} for Python {order.python.minor}."
-        )
+    def _first(self, order: Order, later: Sequence[date], tree: GitTree) -> Build:
         errors: list[InstallError] = []
-        for day in days:
+        for day in dict.fromkeys([order.day, *later]):
             try:
-                run = make_wheel(self.workshop, replace(order, day=day), tree)
-                wheel = unpack(run.product, project)
-                require_extensions(run, list(wheel.made))
-                return Build(
-                    wheel,
-                    ingredients_of(tree, project.folder, wheel, run.opened, is_test_file),
-                    day,
-                )
+                return self._new(replace(order, day=day), tree, None)
             except InstallError as error:
                 if error.may_pass:
                     raise
-                assert order.project.backend
-                if order.project.backend.is_assumed and isinstance(error, BuildError):
-                    declared = dict.fromkeys(map(project.path, ("pyproject.toml", "setup.cfg")), 1)
-                    return Build(
-                        None,
-                        ingredients_of(tree, project.folder, None, declared, is_test_file),
-                        day,
-                    )
                 errors.append(error)
         raise next((error for error in errors if isinstance(error, BuildError)), errors[0])
+
+    def _new(self, order: Order, tree: GitTree, requires: list[str] | None) -> Build:
+        project, backend = Project(tree, order.project.folder), order.project.backend
+        assert backend
+        name = order.project.name or "the project"
+        self.workshop.say(f"Building {name} for Python {order.python.minor}.")
+        wheel: Unpacked | None
+        try:
+            run, requires = make_wheel(self.workshop, order, tree, requires)
+            wheel, opened = unpack(run.product, project), run.opened
+            require_extensions(run, list(wheel.made))
+        except BuildError as error:
+            if error.may_pass or not backend.is_assumed:
+                raise
+            wheel, opened = None, dict.fromkeys(map(project.path, FILES), 1)
+        ingredients = ingredients_of(project, order.tag, wheel, opened, order.is_test_file)
+        return Build(wheel, ingredients, requires or list(backend.requires), order.day)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -24,6 +24,10 @@ class Rust(NamedTuple):
     def programs(self) -> str:
         return os.path.join(self.toolchain, "bin")
 
+    @property
+    def readable(self) -> list[str]:
+        return [self.crates, *(os.path.join(self.toolchain, n) for n in ("bin", "lib", "libexec"))]
+
 
 def rust_for(project: Project, cache_dir: Path) -> Rust | None:
     """Give None if the project has no Rust, or the machine none. Raises `InstallError`."""

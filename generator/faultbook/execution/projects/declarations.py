@@ -112,7 +112,7 @@ class Project:
             if "build-backend" not in system:
                 return Backend((*requires, *_SETUPTOOLS))
             return Backend(requires, system["build-backend"], tuple(system.get("backend-path", ())))
-        if is_package or self.has("setup.py"):
+        if is_package or self.has("setup.py") or self.setting("tool.setuptools"):
             return Backend()
         if self.setting("tool.poetry.name"):
             return Backend(("poetry>=0.12",), "poetry.masonry.api", is_assumed=True)

@@ -18,7 +18,6 @@ from faultbook.execution.environments.resolving import joined_settings
 from faultbook.execution.environments.uv import InstallError
 from faultbook.execution.guest import layout
 from faultbook.execution.projects.declarations import Project
-from faultbook.execution.projects.groups import TOOLS
 from faultbook.execution.projects.locks import applies
 
 # For a project, its requirements as its metadata has them: those of an extra by a marker.
@@ -44,7 +43,7 @@ class Gathering:
     paths: Mapping[str, str]  # of the tree's own packages, by name
     requires: Requires
     follows_projects: bool = True
-    drops_tools: bool = False
+    is_unwanted: Callable[[str], bool] = lambda _: False  # by a package's name
 
     lines: list[str] = field(default_factory=list)
     pins: dict[str, str] = field(default_factory=dict)
@@ -126,7 +125,7 @@ class Gathering:
             requirement.marker, name = None, canonicalize_name(requirement.name)
             if name in self.paths:
                 self._add_path(project, self.paths[name], requirement.extras)
-            elif not (self.drops_tools and TOOLS.fullmatch(name)):
+            elif not self.is_unwanted(name):
                 if is_in_file and self._take_pin(requirement):
                     requirement.specifier = SpecifierSet()
                 self.lines.append(str(requirement))

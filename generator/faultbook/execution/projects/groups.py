@@ -1,6 +1,5 @@
 """A project's named lists of requirements, and which of them are for its tests."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -16,12 +15,6 @@ _FOR_DEVELOPMENT = ("dev", "develop", "development", "default")
 _FILE_NAMES = (
     *("requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt", "{}_requirements.txt"),
     *("requirements.{}.txt", "requirements/{}.txt", "{}/requirements.txt"),
-)
-# A list for development holds these too. They are slow to install, and no test imports them.
-TOOLS = re.compile(
-    r"(sphinx|mkdocs|flake8|types-|tox).*|.*-(typing|stubs)|mkautodoc|furo|black|isort|ruff|pylint"
-    r"|mypy|pyright|ty|pre-commit|nox|twine|build|asv|bump2?version|towncrier|ipython|ipdb|jupyter"
-    r"|zensical|codecov|coveralls"
 )
 
 

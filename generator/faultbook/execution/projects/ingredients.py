@@ -12,7 +12,9 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
+from faultbook.execution.projects.declarations import Project
 from faultbook.execution.projects.wheels import Unpacked
+from faultbook.repositories.dates import Tag
 from faultbook.repositories.entries import GitTree
 
 NEEDS_COMPILING = re.compile(r".*\.(c|cc|cpp|cxx|h|hh|hpp|pyx|pxd|pxi|rs|f|f90)")
@@ -25,12 +27,16 @@ class Ingredients(msgspec.Struct, frozen=True):
     files: dict[str, str]  # git's id of each
     versions: dict[str, list[bytes]]  # the lines of a module from which only the version came
     homes: list[str]
-    neighbours: str = ""  # a digest of the names that a pattern such as `*.c` could have matched
+    tag: Tag | None  # if the build asked git
+    neighbours: str  # a digest of the names that a pattern such as `*.c` could have matched
 
-    def are_in(self, tree: GitTree) -> bool:
+    def are_in(self, tree: GitTree, tag: Tag) -> bool:
         entries = tree.entries
         return (
-            all(path in entries and entries[path].id == blob for path, blob in self.files.items())
+            self.tag in (None, tag)
+            and all(
+                path in entries and entries[path].id == blob for path, blob in self.files.items()
+            )
             and all(_version_lines(tree, path) == lines for path, lines in self.versions.items())
             and all(h in entries or any(p.startswith(f"{h}/") for p in entries) for h in self.homes)
             and _neighbours(tree, self.folder, self.files) == self.neighbours
@@ -38,13 +44,16 @@ class Ingredients(msgspec.Struct, frozen=True):
 
 
 def ingredients_of(
-    tree: GitTree,
-    folder: str,
+    project: Project,
+    tag: Tag,
     wheel: Unpacked | None,
     opened: Mapping[str, int] | None,
     is_test_file: Callable[[str], bool],
 ) -> Ingredients:
     """`opened` is None on a machine whose sandbox cannot count. Then any file may have been."""
+    tree, folder = project.tree, project.folder
+    assert isinstance(tree, GitTree)
+    asked_git = opened is None or any(path.startswith(".git/") for path in opened)
     copied, is_simple = set(wheel.copied if wheel else ()), not wheel or wheel.is_only_metadata
     if opened is not None and not is_simple:
         # A compiler can get at a file by ways that are not counted, as through an archive.
@@ -65,7 +74,9 @@ def ingredients_of(
         else:
             files[path] = tree.entries[path].id
     homes = wheel.homes if wheel else []
-    return Ingredients(folder, files, versions, homes, _neighbours(tree, folder, files))
+    return Ingredients(
+        folder, files, versions, homes, tag if asked_git else None, _neighbours(tree, folder, files)
+    )
 
 
 def _version_lines(tree: GitTree, path: str) -> list[bytes]:

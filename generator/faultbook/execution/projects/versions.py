@@ -19,14 +19,16 @@ from faultbook.execution.projects.declarations import FILES, Project
 from faultbook.execution.projects.gathering import Gathering
 from faultbook.execution.projects.groups import Groups
 from faultbook.execution.projects.locks import pins_of
+from faultbook.execution.projects.tools import is_unused_tool
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.dates import Tag, last_change, nearest_tag
 from faultbook.repositories.entries import GitTree
+from faultbook.repositories.pytest_config import with_test_paths_of
 
 _UNTIL_TOOLS_KNOW_A_PYTHON = timedelta(60)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Version:
     checkout: Checkout
     commit: str | None  # None for the checkout as it is on disk
@@ -34,6 +36,10 @@ class Version:
     recipe: Recipe
     additions: Additions
     builds: Builds
+
+    def __post_init__(self) -> None:
+        self._built: dict[tuple[str, str], Build | None] = {}  # by folder and tree
+        self._day_of_tools = functools.cache(self._settled_day)
 
     @functools.cached_property
     def tree(self) -> GitTree:
@@ -95,6 +101,9 @@ class Version:
     def for_tests(self, roots: Sequence[Project]) -> Gathering:
         """Gather the environment's `groups`, or else what each project marks for its tests."""
         gathering = Gathering(self.python, self.paths, self._requires, follows_projects=False)
+        if self.recipe.groups is None:
+            is_test_file = with_test_paths_of(self.tree, self.checkout.repository).is_test_file
+            gathering.is_unwanted = lambda name: is_unused_tool(name, self.tree, is_test_file)
         # The top's lists are for all that lies below it.
         projects = {project.folder: project for project in (*roots, Project(self.tree))}.values()
         lists = [Groups(project, self._extras(project)) for project in projects]
@@ -103,7 +112,6 @@ class Version:
             lines = groups.for_tests(self.python.minor) if chosen is None else groups.named(chosen)
             gathering.add(lines, groups.project)
         has_pytest = "pytest" in map(package_name, gathering.lines)
-        gathering.drops_tools = True
         for groups in lists if self.recipe.groups is None else ():
             project = groups.project
             if project.has("uv.lock") or not has_pytest:  # `uv run` installs them in any case
@@ -118,38 +126,34 @@ class Version:
 
     def build(self, project: Project, tree: GitTree | None = None) -> Build | None:
         """Build one of its projects, as it is or as an edit of its tree has it."""
-        if project.backend is None:
-            return None
+        tree = tree or self.tree
+        if (key := (project.folder, tree.digest)) not in self._built:
+            self._built[key] = project.backend and self._build(project, tree)
+        return self._built[key]
+
+    def _build(self, project: Project, tree: GitTree) -> Build:
         order = Order(
             project=project,
             python=self.python,
-            day=self._day_of_tools(project),
+            day=self._day_of_tools(project.folder),
             origins=self.origins.only_for(()),
             tag=self._tag,
             variables=self.recipe.variables,
             overrides=self.additions.overrides,
+            is_test_file=self.checkout.repository.is_test_file,
         )
         later = [day for day in (self.day, date.today()) if day > order.day]
-        return self.builds.of(
-            order, later, tree or self.tree, self.checkout.repository.is_test_file
-        )
+        return self.builds.of(order, later, tree)
 
     @functools.cached_property
     def _tag(self) -> Tag:
         return nearest_tag(self.checkout.git, self.commit or "HEAD")
 
-    @functools.cached_property
-    def _settled(self) -> dict[str, date]:
-        return {}
-
-    def _day_of_tools(self, project: Project) -> date:
-        """Date them by the last change to how it is built, so that later commits share a build."""
-        if project.folder not in self._settled:
-            files = [project.path(name) for name in FILES]
-            changed = last_change(self.checkout.git, self.commit or "HEAD", files) or self.day
-            earliest = min(self.python.released + _UNTIL_TOOLS_KNOW_A_PYTHON, date.today())
-            self._settled[project.folder] = max(changed, earliest)
-        return self._settled[project.folder]
+    def _settled_day(self, folder: str) -> date:
+        """Date the tools by the last change to the build, so that later commits share that."""
+        files = [Project(self.tree, folder).path(name) for name in FILES]
+        changed = last_change(self.checkout.git, self.commit or "HEAD", files) or self.day
+        return max(changed, min(self.python.released + _UNTIL_TOOLS_KNOW_A_PYTHON, date.today()))
 
     def _requires(self, project: Project) -> list[str]:
         if (build := self.build(project)) and build.wheel:

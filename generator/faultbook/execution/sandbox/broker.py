@@ -186,15 +186,18 @@ class Broker:
         return True
 
     def _show_build(self, readings: Readings, name: str, pid: int, arguments: list[int]) -> None:
-        """Tell what a build does with a file. git reads them all, only to list them."""
+        """Tell what a build does with a file. git reads them all, but only to list them."""
         is_at = name.endswith(("at", "at2"))
         is_open = name in ("open", "openat")
         if not (is_open or name.startswith(("rename", "link", "execve"))):
             return
-        if os.path.basename(_program_of(pid)) == "git":
-            return
         folder = _folder(pid, _signed(arguments[0]) if is_at else _AT_FDCWD)
-        file = os.path.realpath(os.path.join(folder, _read_path(pid, arguments[is_at])))
+        path = _read_path(pid, arguments[is_at])
+        if path.startswith(self.rules.system_paths):
+            return
+        file = os.path.realpath(os.path.join(folder, path))
+        if "/.git/" not in file and os.path.basename(_program_of(pid)) == "git":
+            return
         flags = arguments[is_at + 1] if is_open else 0
         if flags & (os.O_DIRECTORY | os.O_PATH):  # as a search for files does, with every name
             return

@@ -60,6 +60,7 @@ class Refusals:
         )
         readable = [*environment.readable, workspace.folder, workspace.commands]
         readable += [namespaces.HOSTS] * environment.loopback
+        self.system_paths = _prefixes(environment.readable)
         self.writable, self.readable = _prefixes(writable), _prefixes(readable + writable)
 
     def of_file(self, pid: int, folder: str, name: str, access: Access) -> Accident | None:

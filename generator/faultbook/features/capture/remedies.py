@@ -5,6 +5,7 @@ import re
 from faultbook.base.trees import Tree
 from faultbook.repositories.model import Repository
 
+_HAS_ITS_OWN = re.compile("the sandbox refused|the machine was|was not compiled|`services` need")
 _NOT_INSTALLED = "give the repository `install: true`"
 # What a failure says, and what to set in the environment then. The first that is found counts.
 _REMEDIES = {
@@ -29,13 +30,13 @@ _REMEDIES = {
 
 def remedy_for(detail: str, repository: Repository, tree: Tree) -> str:
     """Give nothing if the detail names its own way out, as the sandbox's refusals do."""
-    if re.search("the sandbox refused|the machine was|was not compiled|`services` need", detail):
-        return ""
     modules = tree.files.get(".gitmodules", b"").decode(errors="replace")
     for path in re.findall(r"(?m)^\s*path *= *(.*\S)", modules):
         if path in detail and not any(file.startswith(f"{path}/") for file in tree.files):
             return f"check out the submodule `{path}`, by `git submodule update --init`"
     found = next((way for words, way in _REMEDIES.items() if re.search(words, detail)), "")
+    if _HAS_ITS_OWN.search(detail) and "`services`" not in found:
+        return ""
     if "environment's" in found and not repository.environment:
         found += " (add one under `environments`, and name it as the repository's `environment`)"
     if repository.install or "`services`" in found:

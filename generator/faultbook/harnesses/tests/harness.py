@@ -21,6 +21,8 @@ from faultbook.repositories.pytest_config import config_for
 _CLEARED = ("addopts", "filterwarnings", "required_plugins")
 _IMPORT_MODE = re.compile(rb"(?m)^[^#\n]*--import-mode[\s=\"',]+(importlib|append)")
 _NOTES_FOR_A_TEST = 3
+# Each session would import these, which took over half the time of a short one.
+_LOADED_WITH_PLUGINS = ("coverage", "email.parser", "pdb", "xml.etree.ElementTree")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +92,7 @@ class TestHarness(Harness):
             timeout=self.timeout,
             folder=layout.TREE,
             laps=_NOTES_FOR_A_TEST * most + 100,
-            preload=("pytest",),
+            preload=("pytest", *_LOADED_WITH_PLUGINS * self.as_the_project),
             cuts_output=self.as_the_project,  # whose verbosity is its own, since tests can see it
         )
 
