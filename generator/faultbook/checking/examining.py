@@ -169,8 +169,8 @@ def _check_case(
         runner = bench.runner_for(runnable.needs)
         evidence = examine_case(runner, case, runnable, extras)
         if runnable.history and not evidence.outcomes["fixed"].fault:
-            notices = _caveats(runner, runnable.history)
-            evidence = msgspec.structs.replace(evidence, notices=notices)
+            caveats = _caveats(runner, runnable.history)
+            evidence = msgspec.structs.replace(evidence, notices=caveats, caveats=caveats)
         if missed := missed_helpers(bench, case, evidence.outcomes, passed_over):
             evidence = msgspec.structs.replace(evidence, status="error", problems=missed)
         for step in extras.steps:

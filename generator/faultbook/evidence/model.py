@@ -145,6 +145,7 @@ class Evidence(Struct, frozen=True):
     behaves_like: list[str] = []  # the roles that a submission cannot be told from
     current: Current | None = None
     notices: list[str] = []  # what its author should hear, though it fails nothing
+    caveats: list[str] = []  # those of them that its readers should hear too
     is_failed_by_current: bool = False  # whether its status is the checkout's doing alone
 
     @property

@@ -1,5 +1,6 @@
 """Choosing the Python of a commit, and finding it on this machine."""
 
+import contextlib
 import functools
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from packaging.specifiers import SpecifierSet
 from faultbook.base.folders import PACKAGE
 from faultbook.execution.environments.environment import GUEST
 from faultbook.execution.environments.installing import PYTHON_VERSION, describe
+from faultbook.execution.environments.store import name_for, stored
 from faultbook.execution.environments.uv import InstallError, run_uv
 
 _RELEASED = {
@@ -41,7 +43,9 @@ class Python(NamedTuple):
         return _RELEASED.get(self.minor, date.min)
 
 
-def pythons_for(allowed: SpecifierSet, day: date, preferred: str | None) -> Iterator[Python]:
+def pythons_for(
+    allowed: SpecifierSet, day: date, preferred: str | None, cache_dir: Path
+) -> Iterator[Python]:
     """Yield those that can be had, the newest of that day first. Later ones are a last resort."""
     today = date.today()
     minors = [minor for minor in _RELEASED if allows(allowed, minor) and _RELEASED[minor] <= today]
@@ -49,7 +53,7 @@ def pythons_for(allowed: SpecifierSet, day: date, preferred: str | None) -> Iter
     in_order = dict.fromkeys(
         [*(minor for minor in minors if minor == preferred), *earlier, *minors]
     )
-    return filter(None, map(_if_it_can_be_had, in_order))
+    return filter(None, (_if_it_can_be_had(minor, cache_dir) for minor in in_order))
 
 
 def allows(allowed: SpecifierSet, minor: str) -> bool:
@@ -57,13 +61,15 @@ def allows(allowed: SpecifierSet, minor: str) -> bool:
 
 
 @functools.cache
-def find_python(wanted: str) -> Python:
+def find_python(wanted: str, **settings: str) -> Python:
     """Find a version, which uv may download, or describe an interpreter. Raises `InstallError`."""
     if wanted == "{}.{}".format(*sys.version_info):
         wanted = sys.executable
     elif PYTHON_VERSION.fullmatch(wanted):
         with tempfile.TemporaryDirectory(prefix="faultbook-") as scratch:
-            run_uv(Path(scratch), "venv", "--no-project", "--python", wanted, "venv")
+            run_uv(
+                Path(scratch), "venv", "--no-project", "--python", wanted, "venv", settings=settings
+            )
             return find_python(f"{scratch}/venv")
     if (found := describe(wanted)) is None:
         name = Path(wanted).name
@@ -75,8 +81,17 @@ def find_python(wanted: str) -> Python:
 
 
 @functools.cache
-def _if_it_can_be_had(minor: str) -> Python | None:
-    try:
-        return find_python(minor)
-    except InstallError:
-        return None
+def _if_it_can_be_had(minor: str, cache_dir: Path) -> Python | None:
+    """Try a download only once a day. Where it is blocked, each try takes a second."""
+
+    def download(folder: Path) -> None:
+        folder.mkdir()
+        with contextlib.suppress(InstallError):
+            find_python(minor, UV_HTTP_RETRIES="0")
+
+    with contextlib.suppress(InstallError):
+        return find_python(minor, UV_PYTHON_DOWNLOADS="never")
+    stored(cache_dir, name_for("download", minor, date.today()), make=download, read=Path)
+    with contextlib.suppress(InstallError):
+        return find_python(minor, UV_PYTHON_DOWNLOADS="never")
+    return None

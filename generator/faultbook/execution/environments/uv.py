@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from faultbook.base.errors import FaultbookError
@@ -24,7 +25,9 @@ class InstallError(FaultbookError):
         return bool(_UNREACHABLE.search(str(self)))
 
 
-def run_uv(folder: Path, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+def run_uv(
+    folder: Path, *arguments: str, stdin: str = "", settings: Mapping[str, str] = {}
+) -> subprocess.CompletedProcess[str]:
     """Run it where its configuration is to be found. Raises `InstallError`."""
     from uv import find_uv_bin
 
@@ -35,7 +38,7 @@ def run_uv(folder: Path, *arguments: str, stdin: str = "") -> subprocess.Complet
     done = subprocess.run(
         [find_uv_bin(), "--color", "never", "--no-progress", *arguments],
         cwd=folder,
-        env=os.environ | {"PATH": os.pathsep.join(path), "UV_NO_WRAP": "1"},
+        env=os.environ | {**settings, "PATH": os.pathsep.join(path), "UV_NO_WRAP": "1"},
         input=stdin,
         capture_output=True,
         encoding="utf-8",

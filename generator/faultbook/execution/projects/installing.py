@@ -106,7 +106,7 @@ class Installer:
             return iter([find_python(self.recipe.python)])
         day = self.checkout.commit(commit).day if commit else date.today()
         preferred = next(filter(None, (p.preferred_python for p in self._asked(commit))), None)
-        return pythons_for(self._allowed(commit), day, preferred)
+        return pythons_for(self._allowed(commit), day, preferred, self.workshop.cache_dir)
 
     def _asked(self, commit: str | None) -> list[Project]:
         tree = self.checkout.tree(commit) if commit else self.checkout.snapshot.tree
