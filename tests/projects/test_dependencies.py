@@ -25,7 +25,8 @@ def test_an_old_commit_gets_the_python_and_the_packages_of_its_day(shop, python_
     setup += "setup(name='shop', py_modules=['shop'], **dict(install_requires=['six']))"
     test = total_test(
         "assert (six.__version__, pytest.__version__) == ('1.14.0', '5.3.5') or CURRENT",
-        "assert sys.version_info[:2] == (3, 8)",
+        "CURRENT or __import__('pkg_resources')",
+        "assert sys.version_info[:2] == (3, 8) or CURRENT",
         imports="import pytest, six, sys\nfrom shop import CURRENT",
     )
     shop.fix(
@@ -75,6 +76,12 @@ def test_a_lock_that_cannot_be_met_is_told_of(shop):
 def test_each_version_has_its_own_dependencies_so_an_upgrade_can_be_the_fix(shop):
     fix = {"pyproject.toml": needs("six==1.13.0"), "tests/test_shop.py": has_six("1.13.0")}
     shop.fix({"pyproject.toml": needs("six==1.12.0"), "shop.py": FIX}, fix)
+    shop.captured()
+
+
+def test_so_it_can_in_a_requirements_file_which_the_tests_share(shop):
+    fix = {"requirements.txt": "six>=1.13,<1.14", "tests/test_shop.py": has_six("1.13.0")}
+    shop.fix({"requirements.txt": "six<1.13", "shop.py": FIX}, fix)
     shop.captured()
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 import tomli_w
+from packaging.utils import canonicalize_version
 
 from faultbook.base.text import clip
 from faultbook.execution.environments.pythons import Python
@@ -22,6 +23,7 @@ LISTS = ("pyproject.toml", "nameless.txt")  # that `project_of` writes
 
 _RESULT = "resolved.json"
 _UNDATED = re.compile(r"`([^`]+?)-\d[^`]*` is missing an upload date")
+_TOO_LATE = re.compile(r"`([\w.-]+)` was filtered by `exclude-newer`")
 _SEEN_ONLINE: set[str] = set()  # the packages whose pages this process has had uv fetch
 
 
@@ -67,6 +69,7 @@ class Demands:
     day: date
     origins: Origins
     pins: Mapping[str, str] = field(default_factory=dict)  # each locked package's version
+    preferred: tuple[str, ...] = ()  # versions to take if nothing speaks against them
     constraints: tuple[str, ...] = ()
     overrides: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()  # the repository's own packages, which no index may supply
@@ -132,14 +135,16 @@ def _resolve(demands: Demands, python: Python) -> Resolution:
     moved = [
         f"{name} {versions[name]} for {pin}"
         for name, pin in demands.pins.items()
-        if versions.get(name, pin) != pin
+        if canonicalize_version(versions.get(name) or pin) != canonicalize_version(pin)
     ]
     notes = []
     if moved:
         notes += [f"its pins cannot all be met, so it has {clip(', '.join(moved), 200)}"]
     if undated:
         names = clip(", ".join(sorted(undated)), 200)
-        notes += [f"the index has no dates for {names}, so it has the newest, not that of its day"]
+        notes += [
+            f"the index has no dates for {names}, or no release that old, so it has the newest"
+        ]
     return Resolution(lines, tuple(notes))
 
 
@@ -152,7 +157,10 @@ def _as_of_the_day(
         try:
             return _compile(demands, python, undated, is_strict=is_strict), undated
         except InstallError as error:
-            found = {package_name(name) or "" for name in _UNDATED.findall(error.__notes__[0])}
+            said = error.__notes__[0]
+            # Some packages have lost their old releases.
+            gone = (n for n in _TOO_LATE.findall(said) if f"no versions of {n} " in said)
+            found = {package_name(name) or "" for name in (*_UNDATED.findall(said), *gone)}
             if found <= undated:
                 raise
             undated |= found
@@ -166,7 +174,7 @@ def _compile(
         "--constraints": [*demands.constraints, *pins * is_strict],
         "--overrides": demands.overrides,
         "--excludes": demands.excluded,
-        "--output-file": pins,  # uv prefers what it finds there
+        "--output-file": [*pins, *demands.preferred],  # uv prefers these
     }
     command = ["pip", "compile", *LISTS, "--no-header", "--no-annotate"]
     command += ["--python", python.executable]

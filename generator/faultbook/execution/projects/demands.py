@@ -10,6 +10,8 @@ from faultbook.execution.environments.resolving import Demands, joined_settings
 from faultbook.execution.projects.gathering import Gathering
 from faultbook.execution.projects.versions import Version
 
+_SETUPTOOLS_OF_VENV = "setuptools==65.5.0"  # its last, which old code needs for `pkg_resources`
+
 
 def demands_of(
     version: Version,
@@ -51,6 +53,7 @@ def demands_of(
         day=day,
         origins=origins.only_for(lines),
         pins={name: pin for name, pin in pins.items() if name not in overridden | excluded},
+        preferred=() if "setuptools" in pins else (_SETUPTOOLS_OF_VENV,),
         constraints=(*constraints, *version.additions.constraints),
         overrides=tuple(overrides),
         excluded=(*sorted(excluded), *_listed(version, "exclude")),

@@ -1,12 +1,13 @@
 """Installing each tree of one case: choosing its Python, its packages, and adding its build."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version as Release
 
 from faultbook.execution.environments.environment import Environment
 from faultbook.execution.environments.installing import Installed, Recipe
@@ -94,12 +95,17 @@ class Installer:
         return known
 
     def _pythons_beside_fix(self, commit: str | None) -> Iterator[Python]:
-        """Keep to the fix's Python, so that only the code differs. The checkout may rule it out."""
+        """Keep to the fix's Python where that can be, so that only the code differs."""
         python = self.of_fix.version.python
-        if commit or allows(self._allowed(None), python.minor):
+        if commit or self._vouches_for(python):
             yield python
         if commit is None:
-            yield from (other for other in self._pythons(None) if other != python)
+            yield from (p for p in self._pythons(None) if p != python or not self._vouches_for(p))
+
+    def _vouches_for(self, python: Python) -> bool:
+        """Tell whether the checkout says that it runs there. If not, it may use today's syntax."""
+        allowed, preferred = self._allowed(None), (p.preferred_python for p in self._asked(None))
+        return bool(allowed) and allows(allowed, python.minor) and not any(preferred)
 
     def _pythons(self, commit: str | None) -> Iterator[Python]:
         if self.recipe.python:
@@ -139,12 +145,15 @@ class Installer:
         if not roots:
             raise InstallError("it has none of the folders that the repository's `install` names")
         tests = fixed.for_tests(roots)
-        names = set(map(package_name, [*fixed.for_running(roots).lines, *tests.lines]))
+        needed = fixed.for_running(roots).lines
+        names = set(map(package_name, [*needed, *tests.lines]))
         setup = django.django_setup(roots[0], set(filter(None, names)))
         more = ["pytest", *["pytest-django", "django"] * (setup is not None)]
+        if Release(version.python.minor) < Release("3.12"):  # until then every venv had it
+            more.append("setuptools")
         if version.commit:
             notes = [f"it has no group or extra `{name}`" for name in fixed.lacking_groups(roots)]
-            return self._with(version, fixed, tests, more, setup, notes)
+            return self._with(version, fixed, tests, more, setup, notes, needed)
         # The checkout has its own test dependencies. The fix's tests may need some that it dropped.
         own = version.for_tests(version.roots(self.fix.changed))
         dropped = set(any_version_of(tests.lines))
@@ -164,10 +173,14 @@ class Installer:
         more: Sequence[str],
         setup: django.DjangoSetup | None,
         notes: Sequence[str] = (),
+        needed: Collection[str] = (),
     ) -> Dependencies:
+        """`needed` is what the tester's own code needs, which its lists for tests may repeat."""
         helpers = (Project(version.tree, folder) for folder in tests.projects)
         present = (each for each in helpers if each.has("pyproject.toml") or each.has("setup.py"))
         running = version.for_running([*version.roots(self.fix.changed), *present])
+        own = set(map(package_name, running.lines))
+        tests.lines = [x for x in tests.lines if x not in needed or package_name(x) not in own]
         projects = list(running.projects.values())
         wheels = (build.wheel for build in map(version.build, projects) if build)
         names = [wheel.name for wheel in wheels if wheel]
@@ -191,7 +204,7 @@ class Installer:
         if demands.day >= python.released:
             return resolve(demands, python, cache_dir)
         own = resolve(replace(demands, lines=tuple(running.lines)), python, cache_dir)
-        pins = dict(line.split("==") for line in own.lines if "==" in line)
+        pins = dict(line.partition("==")[::2] for line in own.lines if "==" in line)
         return resolve(
             replace(demands, day=python.released, pins={**demands.pins, **pins}), python, cache_dir
         )

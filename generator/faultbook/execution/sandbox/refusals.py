@@ -27,6 +27,7 @@ _PROBED_FILES = (
     *("/etc/ld.so.preload", "/etc/gitattributes", "/run/systemd/", "/run/nscd/", "/var/run/nscd/"),
     *("/etc/inputrc", "/etc/editrc", "/etc/terminfo/", "/etc/crypto-policies/"),
     *("/etc/gss/", "/etc/krb5", "/etc/postgresql-common/", "/etc/ldap/", "/etc/gnutls/"),
+    *("/etc/magic", "/usr/share/misc/magic", "/usr/share/file/"),
 )
 _NOT_PERMITTED = "Operation not permitted"
 _PROBED_CALLS = {

@@ -25,6 +25,8 @@ _REMEDIES = {
     "change how it is installed",
     r"time limit": "raise the `timeout` option",
     r"memory limit": "raise the `memory` option",
+    r"SyntaxError|AttributeError: module|cannot import name": "if it ran on another version of "
+    "Python, set the environment's `python`",
 }
 
 
