@@ -84,7 +84,9 @@ def gathered(project, lines):
 @pytest.mark.parametrize(("files", "expected"), LISTS.values(), ids=LISTS)
 def test_what_the_tests_need_is_found_however_it_is_declared(files, expected):
     project = project_of(files)
-    assert set(gathered(project, Groups(project, ()).for_tests("3.11")).lines) == expected
+    groups = Groups(project, ())
+    lines = groups.for_tests("3.11") + groups.required_by_setup()
+    assert set(gathered(project, lines).lines) == expected
 
 
 @pytest.mark.parametrize(

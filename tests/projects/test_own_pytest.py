@@ -124,5 +124,5 @@ def test_the_page_tells_how_to_install_it_and_shows_no_secret(shop):
     case = shop.captured()["id"]
     shop.book.build()
     page = shop.book.page(f"cases/{case}")
-    assert "pip install --no-deps -e ." in page and "export RATE=20" in page
+    assert "pip install --no-deps -e ." in page and "# Set RATE." in page
     assert "correct-horse-7" not in page and "REDACTED" in page

@@ -87,6 +87,6 @@ def test_a_command_of_the_project_s_is_waited_for_or_its_failure_told(shop):
     test = total_test("urlopen('http://localhost:8125')", imports="from urllib.request import *")
     shop.fix_total({"tests/fake_bank.py": bank}, test)
     shop.configure(services=[{"start": "python tests/absent.py", "port": 8125}])
-    assert "`python tests/absent.py` did not start" in shop.left_out()["detail"]
+    assert "the service on port 8125 did not start: " in shop.left_out()["detail"]
     shop.configure(services=[{"start": "python tests/fake_bank.py", "port": 8125}])
     shop.captured()

@@ -179,7 +179,8 @@ def _check_case(
         return _with(unrun, excuse or Evidence("error", [Problem(str(error))]))
     installed = None if runnable.needs == Needs() else bench.installed(runnable.needs)
     return _with(
-        replace(unrun, installed=installed, surroundings=surroundings_of(runner)), evidence
+        replace(unrun, installed=installed, surroundings=surroundings_of(runner, case.tests or ())),
+        evidence,
     )
 
 

@@ -1,8 +1,9 @@
 """Where a case's trees come from: its own sources, or a repository."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,10 +14,12 @@ from faultbook.records.decoding import as_utf8_module
 from faultbook.records.model import Role
 from faultbook.records.patch_text import patch_in
 from faultbook.repositories.checkout import Checkout
-from faultbook.repositories.entries import GitTree, with_files
+from faultbook.repositories.entries import GitTree, changed_paths, with_files
 from faultbook.repositories.history import History
 from faultbook.repositories.model import PatchError
 from faultbook.repositories.overlay import import_folders
+
+_LISTS_DEPENDENCIES = re.compile(r"pyproject\.toml$|setup\.(py|cfg)$|requirements|lock$|Pipfile")
 
 
 class Repair(NamedTuple):
@@ -93,7 +96,22 @@ class FromRepository(Subject):
         if not (patch := patch_in(answer)):
             raise PatchError("the answer holds no patch, which a case from a repository needs")
         checkout = checkout_of(self.history.repository.name)
-        return self.history.ready_to_run(checkout.answered(self.history.original, patch))
+        tree = checkout.answered(self.history.original, patch)
+        if self._declares_as_the_fix(tree):
+            tree = replace(tree, basis=self.history.changes["fixed"].after.basis)
+        return self.history.ready_to_run(tree)
+
+    def _declares_as_the_fix(self, tree: GitTree) -> bool:
+        """Tell whether a solution is to have the fix's dependencies. It cannot name its own.
+
+        It must have changed a list that the fix did, and just as the fix did if that was all of it.
+        """
+        repaired, fixed = self.history.repaired_files(), self.history.changes["fixed"].after
+        lists = set(filter(_LISTS_DEPENDENCIES.search, repaired))
+        if not lists.intersection(changed_paths(self.history.original, tree)):
+            return False
+        has_code = any(path.endswith(".py") for path in set(repaired) - lists)
+        return has_code or lists.isdisjoint(changed_paths(fixed, tree))
 
     def repairs(self) -> Iterator[Repair]:
         trees = self.history.changes["fixed"].before, self.history.trees["fixed"]

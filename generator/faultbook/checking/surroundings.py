@@ -1,5 +1,6 @@
 """What a case's runs had around them, for a reader who wants to make the same."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from faultbook.execution.projects.runner import ProjectRunner
@@ -12,10 +13,11 @@ class Surroundings:
     services: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()  # the folders of the repository that are built
     folders: tuple[str, ...] = ()  # the others from which it is imported
+    folder: str = "."  # in which its tests run
     django_script: str | None = None
 
 
-def surroundings_of(runner: Runner) -> Surroundings:
+def surroundings_of(runner: Runner, tests: Sequence[str]) -> Surroundings:
     services = tuple(service.name for service in runner.environment.services)
     around = Surroundings(variables=runner.environment.variables, services=services)
     if not isinstance(runner, ProjectRunner):
@@ -26,5 +28,6 @@ def surroundings_of(runner: Runner) -> Surroundings:
         around,
         packages=tuple(project.folder for project, build in builds if build and build.wheel),
         folders=tuple(f for f in fix.plain_folders(fix.version.tree) if f != "."),
+        folder=runner.installer.folder_of(tests),
         django_script=fix.django and fix.django.script,
     )

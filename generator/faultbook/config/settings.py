@@ -264,7 +264,9 @@ def _services(entries: list[Any], field: Field) -> tuple[Service, ...]:
     for entry in entries:
         if isinstance(entry, Mapping):
             written = _typed(entry, _WrittenService, field)
-            services.append(Service(written.start, written.start, written.port))
+            services.append(
+                Service(f"the service on port {written.port}", written.start, written.port)
+            )
         elif entry in BUILT_IN:
             services.append(Service(entry))
         else:

@@ -66,8 +66,9 @@ def with_test_paths_of(tree: GitTree, repository: Repository) -> Repository:
         return repository
     configs = [path for path in tree.files if is_config(tree, path)]
     own = (pattern for path in configs for pattern in _configured(tree, path))
-    # Django's own runner finds `tests.py`, with no configuration.
-    patterns = (*DEFAULT_TEST_PATHS, "tests.py", *_exceptions(tree), *own)
+    # Django's own runner finds `tests.py`, and its script may hold the tests' settings.
+    django = ("tests.py", "runtests.py", "run_tests.py")
+    patterns = (*DEFAULT_TEST_PATHS, *django, *_exceptions(tree), *own)
     return replace(repository, test_paths=patterns)
 
 

@@ -108,7 +108,7 @@ def project_of(lines: tuple[str, ...], origins: Origins) -> Iterator[Path]:
         sources = {name: source for name, source in origins.sources.items() if name in named}
         lines = tuple(line.replace("{root}", folder.as_uri()) for line in lines)
         listed = list(filter(package_name, lines))
-        project = {"name": "faultbook-requirements", "version": "0", "dependencies": listed}
+        project = {"name": "this-version", "version": "0", "dependencies": listed}
         settings = {**origins.settings, "sources": sources, "workspace": {}}
         document = tomli_w.dumps({"project": project, "tool": {"uv": settings}})
         nameless = "\n".join(line for line in lines if line not in listed)

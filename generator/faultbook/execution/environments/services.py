@@ -29,7 +29,7 @@ _REDIS = '{redis} --port 6379 --save "" --appendonly no --dir "$HOME"'
 class Service:
     """One entry of an environment's `services`."""
 
-    name: str
+    name: str  # as a page may show it. A command may hold a password.
     start: str = ""  # a shell's command. A built-in service has none until it is `located`.
     port: int = 0
     programs: tuple[str, ...] = ()  # the machine's own, which are trusted with a little more

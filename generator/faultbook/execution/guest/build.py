@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import os
 import shutil
@@ -12,6 +13,7 @@ from typing import Any
 
 from faultbook.execution.guest import layout
 
+_LONG_AGO = 946_684_800  # 2000, since a wheel cannot hold a time before 1980
 _NOBODY = (
     "-c",
     "user.name=nobody",
@@ -39,10 +41,11 @@ def _run(request: dict[str, Any], root: str) -> dict[str, Any]:
     tools = [os.path.dirname(sys.executable), *request["tools"]]
     os.environ["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
     os.chdir(root)
+    _age_generated_files()
     if shutil.which("git"):
         _commit_and_tag(request["tag"], is_past_tag=request["is_past_tag"])
+    sys.path[:0] = map(os.path.abspath, request["folders"])
     os.chdir(request["folder"])
-    sys.path[:0] = map(os.path.abspath, request["backend_path"])
     module, _, attributes = request["backend"].partition(":")
     backend: Any = importlib.import_module(module)
     for attribute in filter(None, attributes.split(".")):
@@ -71,6 +74,15 @@ def _in_a_fork(hook: Callable[[], list[str]], has: list[str]) -> list[str]:
     if os.waitpid(child, 0)[1]:
         sys.exit(1)  # it has said why
     return lines
+
+
+def _age_generated_files() -> None:
+    """Let no generated file that was committed pass for newer than its source."""
+    for folder, _, names in os.walk("."):
+        for name in names:
+            if name.endswith((".c", ".cpp", ".mo")) or "build" in folder.split(os.sep):
+                with contextlib.suppress(OSError):  # a link may lead nowhere
+                    os.utime(os.path.join(folder, name), (_LONG_AGO, _LONG_AGO))
 
 
 def _commit_and_tag(tag: str | None, *, is_past_tag: bool) -> None:

@@ -17,6 +17,7 @@ VENV = ".venv"
 VENV_PACKAGES = ".venv/project"  # its metadata, and what the build made outside its packages
 
 PRELOADED = "+"  # in IMPORTS, before a package that the server has loaded
+WAITING = "Waiting for "  # all that STDERR holds, with a service's name, until that answers
 
 # Beside `run`, and out of the reach of a record's code.
 POLICY = "policy"

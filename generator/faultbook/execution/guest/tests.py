@@ -29,7 +29,7 @@ def prepare(
 
 def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
     imports.import_from_tree(root, request["imports"])
-    os.chdir(root)
+    os.chdir(os.path.join(root, request.get("folder", ".")))
     is_own_way = request["as_the_project"]
     if not is_own_way:
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from faultbook.base.folders import is_within
 from faultbook.execution.environments.installing import Recipe
 from faultbook.execution.environments.requirements import (
     files_named,
@@ -19,12 +20,18 @@ from faultbook.execution.environments.requirements import (
 from faultbook.execution.environments.resolving import joined_settings
 from faultbook.execution.projects.gathering import index_setting
 
+_LOCAL = re.compile(
+    r"(?:(?:[\w.-]+ *(?P<extras>\[.*\])? *@ *)?(?:file:(?://)?|(?=[./]))|(?=[^:@]*\.whl$))"
+    r"(?P<path>[^\[]+)(?P<later_extras>\[.*\])?"
+)
+
 
 @dataclass(frozen=True)
 class Additions:
     lines: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
+    own: tuple[str, ...] = ()  # the lines for folders of the repository, from its top
     digest: str = ""  # of the files that they name
 
     @property
@@ -41,22 +48,31 @@ class Additions:
         )
 
 
-def additions_of(recipe: Recipe) -> Additions:
+def additions_of(recipe: Recipe, repository: Path) -> Additions:
     """Raises `OSError` if a file that they name cannot be read."""
     written = requirement_lines("\n".join(recipe.requirements))
-    lines, constraints, settings = [], [], dict[str, Any]()
+    lines, own, constraints, settings = [], [], [], dict[str, Any]()
     for line, is_constraint in _followed(written, recipe.root, set(), is_constraint=False):
         if option := index_setting(line, lambda path: os.path.abspath(recipe.root / path)):
             settings = joined_settings(settings, option)
         elif is_constraint:
             constraints.append(line)
-        elif line.startswith((".", "/")) or (line.endswith(".whl") and "://" not in line):
-            lines.append(os.path.abspath(recipe.root / line))
+        elif local := _LOCAL.fullmatch(line):
+            path, top = (recipe.root / local["path"]).resolve(), repository.resolve()
+            extras = local["extras"] or local["later_extras"] or ""
+            if path.is_dir() and path.is_relative_to(top):  # each version has its own
+                own.append(f"./{path.relative_to(top).as_posix()}{extras}")
+            else:
+                lines.append(f"{path}{extras}")
         elif not line.startswith("-"):
             lines.append(line)
-    files = (file for file in files_named(written, recipe.root) if file.suffix != ".txt")
+    files = (
+        file
+        for file in files_named(written, recipe.root)
+        if file.suffix != ".txt" and (file.suffix == ".whl" or not is_within(file, repository))
+    )
     digest = "".join(hashlib.sha256(file.read_bytes()).hexdigest() for file in files)
-    return Additions(tuple(lines), tuple(constraints), settings, digest)
+    return Additions(tuple(lines), tuple(constraints), settings, tuple(own), digest)
 
 
 def _followed(

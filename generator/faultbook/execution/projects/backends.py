@@ -1,10 +1,11 @@
 """Having a project's own backend make its wheel, in the sandbox."""
 
 import contextlib
+import glob
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -21,6 +22,7 @@ from faultbook.execution.jobs import Accident, Job, Run
 from faultbook.execution.projects.crates import rust_for
 from faultbook.execution.projects.declarations import Project
 from faultbook.execution.projects.gathering import Gathering
+from faultbook.execution.projects.wheels import BINARY
 from faultbook.execution.projects.workshop import Workshop
 from faultbook.execution.sandbox.executor import Executor
 from faultbook.repositories.dates import Tag
@@ -59,6 +61,7 @@ class Order:
     python: Python
     day: date
     origins: Origins
+    paths: Mapping[str, str]  # of the tree's own packages, by name
     tag: Tag
     variables: tuple[tuple[str, str], ...]
     overrides: tuple[str, ...]
@@ -82,11 +85,7 @@ def make_wheel(
 
 def require_extensions(run: Run, made: Sequence[str]) -> None:
     """Refuse a build that carried on without an extension. Its tests would pass over that code."""
-    binaries = [
-        os.path.basename(path).partition(".")[0]
-        for path in made
-        if re.search(r"\.(so|pyd|dylib|dll)$", path)
-    ]
+    binaries = [os.path.basename(path).partition(".")[0] for path in made if BINARY.search(path)]
     for name in _ANNOUNCED.findall(run.stderr):
         if not any(binary.endswith(re.split("[./]", name)[-1]) for binary in binaries):
             # What it did after the failure would push that out of sight.
@@ -98,7 +97,9 @@ def require_extensions(run: Run, made: Sequence[str]) -> None:
 def _call(workshop: Workshop, order: Order, requires: list[str], tree: Tree, *, asks: bool) -> Run:
     project, python = order.project, order.python
     assert project.backend
-    wanted = Gathering(python, {}, lambda _: ())
+    # One of the tree's own packages is imported from there. Itself it can only have from an index.
+    others = {name: path for name, path in order.paths.items() if path != project.folder}
+    wanted = Gathering(python, others, lambda member: member.setting("project.dependencies") or ())
     wanted.add(requires, project)
     demands = Demands(
         lines=tuple(sorted(set(wanted.lines))),
@@ -111,6 +112,7 @@ def _call(workshop: Workshop, order: Order, requires: list[str], tree: Tree, *, 
     rust = rust_for(project, workshop.cache_dir) if re.search("maturin|rust", str(lines)) else None
     prefixes = environment.interpreter.prefixes
     tools = [*_HEADERS, *(os.path.join(prefix, name) for prefix in prefixes for name in _OF_PYTHON)]
+    tools += glob.glob("/usr/share/cmake*")
     tools += rust.readable if rust else ()
     environment = replace(
         environment,
@@ -124,7 +126,10 @@ def _call(workshop: Workshop, order: Order, requires: list[str], tree: Tree, *, 
         "has": [*requires, *(line.partition("==")[0] for line in lines)],
         "folder": project.folder,
         "backend": project.backend.name,
-        "backend_path": project.backend.path,
+        "folders": [
+            *map(project.path, project.backend.path),
+            *(member.path(name) for member in wanted.projects.values() for name in ("src", ".")),
+        ],
         "tag": order.tag.name,
         "is_past_tag": order.tag.is_passed,
         "tools": [rust.programs] if rust else [],

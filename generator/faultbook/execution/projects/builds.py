@@ -110,7 +110,7 @@ class Builds:
         wheel: Unpacked | None
         try:
             run, requires = make_wheel(self.workshop, order, tree, requires)
-            wheel, opened = unpack(run.product, project), run.opened
+            wheel, opened = unpack(run.product, project, run.opened), run.opened
             require_extensions(run, list(wheel.made))
         except BuildError as error:
             if error.may_pass or not backend.is_assumed:

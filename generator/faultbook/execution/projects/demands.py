@@ -7,7 +7,7 @@ from datetime import date
 
 from faultbook.execution.environments.requirements import package_name
 from faultbook.execution.environments.resolving import Demands, joined_settings
-from faultbook.execution.projects.gathering import Gathering
+from faultbook.execution.projects.gathering import Gathering, refuse_folder
 from faultbook.execution.projects.versions import Version
 
 _SETUPTOOLS_OF_VENV = "setuptools==65.5.0"  # its last, which old code needs for `pkg_resources`
@@ -28,12 +28,13 @@ def demands_of(
     for_tests = set(map(package_name, tests.lines)) - needed | {"pytest"}
     theirs, ours = tester.pins | tests.pins, version.pins | running.pins
     pins = theirs | ours | {name: pin for name, pin in theirs.items() if name in for_tests}
-    excluded = {*version.paths, *own_names} - {package_name(x) for x in running.lines + tests.lines}
-    overrides = [*version.additions.overrides]
-    overridden = set(map(package_name, overrides))
-    overrides += [o for o in _listed(version, "override") if package_name(o) not in overridden]
-    overridden = set(map(package_name, overrides))
-    overrides += [f"{n} @ {pin}" for n, pin in pins.items() if "://" in pin and n not in overridden]
+    # The fix may take from an index what this version holds but does not install.
+    excluded = {*own_names, *(set(version.paths) - set(map(package_name, tests.lines)))}
+    from_git = (f"{name} @ {pin}" for name, pin in pins.items() if "://" in pin)
+    overrides: list[str] = []
+    for more_lines in (version.additions.overrides, _listed(version, "override"), from_git):
+        taken = set(map(package_name, overrides))
+        overrides += [line for line in more_lines if package_name(line) not in taken]
     overridden = set(map(package_name, overrides))
     lines = {*running.lines, *tests.lines, *more, *version.additions.lines}
     origins = version.origins
@@ -71,4 +72,5 @@ def any_version_of(lines: Iterable[str]) -> list[str]:
 
 def _listed(version: Version, kind: str) -> list[str]:
     lists = (project.setting(f"tool.uv.{kind}-dependencies") for project in version.projects)
-    return [line for lines in lists for line in lines or () if isinstance(line, str)]
+    lines = [line for lines in lists for line in lines or () if isinstance(line, str)]
+    return list(map(refuse_folder, lines))

@@ -25,6 +25,7 @@ Requires = Callable[[Project], Iterable[str]]
 
 _INDEX_OPTION = re.compile(r"(-i|-f|--index-url|--extra-index-url|--find-links)[ =]*(\S+)")
 _OPTION_NAMES = {"-i": "index-url", "-f": "find-links"}
+_EGG = re.compile(r"(?P<address>\w[\w+]*://[^#\s]+)#egg=(?P<name>[\w.\[\],-]+)(?P<more>&\S*)?")
 _EDITABLE = re.compile(r"^(-e|--editable)[ =]*")
 # As PDM, Hatch and a backend in the sandbox each spell a folder, and as pip does.
 _LOCAL = re.compile(
@@ -113,12 +114,11 @@ class Gathering:
             )
 
     def _add_requirement(self, project: Project, line: str, *, is_in_file: bool) -> None:
+        if egg := _EGG.fullmatch(line):  # as `pip freeze` writes the project itself
+            line = f"{egg['name']} @ {egg['address']}{(egg['more'] or '').replace('&', '#', 1)}"
         requirement = _parsed(line)
-        # uv would build a folder outside the sandbox, and it may be the project's own.
-        is_folder = re.search(r"(^|[@ ])file:", line) and ".whl" not in line
-        is_own = requirement and canonicalize_name(requirement.name) in self.paths
-        if (is_folder and not is_own) or not (requirement or "://" in line):
-            raise InstallError(f"`{clip(line, 200)}` is no requirement that can be installed")
+        if not (requirement and canonicalize_name(requirement.name) in self.paths):
+            refuse_folder(line)
         if requirement is None:
             self.lines.append(line)
         elif applies(requirement.marker, self.python):
@@ -141,6 +141,14 @@ class Gathering:
         is_new = (path, part) not in self._followed
         self._followed.add((path, part))
         return is_new
+
+
+def refuse_folder(line: str) -> str:
+    """Pass on a requirement, unless uv would build a folder for it, outside the sandbox."""
+    is_folder = re.search(r"(^|[@ ])file:", line) and ".whl" not in line
+    if is_folder or not (_parsed(line) or "://" in line):
+        raise InstallError(f"`{clip(line, 200)}` is no requirement that can be installed")
+    return line
 
 
 def index_setting(line: str, place: Callable[[str], str]) -> dict[str, Any]:

@@ -27,9 +27,12 @@ class Groups:
 
     def for_tests(self, minor: str) -> list[str]:
         tox = tox_needs(self.project, minor)
+        return [*self.named([*_FOR_TESTS, *tox.groups]), *tox.lines]
+
+    def required_by_setup(self) -> list[str]:
+        """Give `tests_require`, which was seldom the whole list."""
         required = self.project.setup_option("options", "tests_require") or ()
-        required = requirement_lines(required if isinstance(required, str) else "\n".join(required))
-        return [*self.named([*_FOR_TESTS, *tox.groups]), *tox.lines, *required]
+        return requirement_lines(required if isinstance(required, str) else "\n".join(required))
 
     def for_development(self) -> list[str]:
         defaults = self.project.setting("tool.uv.default-groups")

@@ -19,6 +19,10 @@ from faultbook.repositories.entries import GitTree
 
 NEEDS_COMPILING = re.compile(r".*\.(c|cc|cpp|cxx|h|hh|hpp|pyx|pxd|pxi|rs|f|f90)")
 
+_DOES_NOTHING = re.compile(
+    rb"(\s|#.*\n|import setuptools|from setuptools import setup|if __name__.*:"
+    rb"|(setuptools\.)?setup\(\))*"
+)
 _VERSION_LINE = re.compile(rb"(?im)^\w*version\w* *[:=].*(?:\n[ \t)].*)*")
 
 
@@ -27,6 +31,7 @@ class Ingredients(msgspec.Struct, frozen=True):
     files: dict[str, str]  # git's id of each
     versions: dict[str, list[bytes]]  # the lines of a module from which only the version came
     homes: list[str]
+    listed: list[str]  # the folders in which the names of modules count too
     tag: Tag | None  # if the build asked git
     neighbours: str  # a digest of the names that a pattern such as `*.c` could have matched
 
@@ -39,7 +44,7 @@ class Ingredients(msgspec.Struct, frozen=True):
             )
             and all(_version_lines(tree, path) == lines for path, lines in self.versions.items())
             and all(h in entries or any(p.startswith(f"{h}/") for p in entries) for h in self.homes)
-            and _neighbours(tree, self.folder, self.files) == self.neighbours
+            and _neighbours(tree, self.folder, self.files, self.listed) == self.neighbours
         )
 
 
@@ -65,25 +70,24 @@ def ingredients_of(
     if opened is None:
         code = (path for path in tree.files if not (path.endswith(".py") and is_test_file(path)))
         opened = {p: 1 + (not is_simple or bool(_version_lines(tree, p))) for p in code}
-    files, versions = {}, {}
-    for path, times in opened.items():
-        if path not in tree.files or (path in copied and times == 1):
-            continue
-        if path in copied and is_simple and (lines := _version_lines(tree, path)):
-            versions[path] = lines
-        else:
-            files[path] = tree.entries[path].id
+    read = [p for p, times in opened.items() if p in tree.files and (times > 1 or p not in copied)]
+    # A backend reads a module for its version. Code of the project's own may take anything from it.
+    scripts = (tree.files[path] for path in read if path.endswith(".py") and path not in copied)
+    is_declared = is_simple and all(map(_DOES_NOTHING.fullmatch, scripts))
+    modules = (path for path in read if is_declared and path in copied)
+    versions = {path: lines for path in modules if (lines := _version_lines(tree, path))}
+    files = {path: tree.entries[path].id for path in read if path not in versions}
     homes = wheel.homes if wheel else []
-    return Ingredients(
-        folder, files, versions, homes, tag if asked_git else None, _neighbours(tree, folder, files)
-    )
+    listed = homes if wheel and wheel.has_generated_text else []
+    names = _neighbours(tree, folder, files, listed)
+    return Ingredients(folder, files, versions, homes, listed, tag if asked_git else None, names)
 
 
 def _version_lines(tree: GitTree, path: str) -> list[bytes]:
     return _VERSION_LINE.findall(tree.files.get(path, b"")) if path.endswith(".py") else []
 
 
-def _neighbours(tree: GitTree, folder: str, files: Mapping[str, str]) -> str:
+def _neighbours(tree: GitTree, folder: str, files: Mapping[str, str], listed: list[str]) -> str:
     """Digest the names at the project's top, and those like an ingredient's below that."""
     start = "" if folder == "." else f"{folder}/"
 
@@ -94,4 +98,5 @@ def _neighbours(tree: GitTree, folder: str, files: Mapping[str, str]) -> str:
     kinds = {("", ""), *map(kind, files)}
     others = (p for p in tree.entries if not p.endswith(".py") or p == f"{start}setup.py")
     names = [path for path in others if path.startswith(start) and kind(path) in kinds]
+    names += [path for path in tree.entries if path.startswith(tuple(listed))]
     return hashlib.sha256(repr(names).encode()).hexdigest()

@@ -94,6 +94,12 @@ class Installer:
             raise known
         return known
 
+    def folder_of(self, tests: Sequence[str]) -> str:
+        """Name the project in whose folder these tests are run."""
+        folders = sorted(self.checkout.repository.install, key=len, reverse=True)
+        holders = (f for f in folders if tests and all(test.startswith(f"{f}/") for test in tests))
+        return next(holders, ".")
+
     def _pythons_beside_fix(self, commit: str | None) -> Iterator[Python]:
         """Keep to the fix's Python where that can be, so that only the code differs."""
         python = self.of_fix.version.python

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from faultbook.execution.projects.backends import BuildError
 from faultbook.execution.projects.builds import Builds
 from faultbook.execution.projects.installing import Dependencies, Fix, Installer
 from faultbook.execution.projects.versions import Version
+from faultbook.execution.projects.wheels import BINARY
 from faultbook.execution.projects.workshop import Workshop
 from faultbook.execution.runner import Runner
 from faultbook.repositories.checkout import Checkout
@@ -32,7 +32,6 @@ from faultbook.repositories.entries import (
 )
 
 _VERSIONS_KEPT = 16
-_BINARY = re.compile(r"\.(so|pyd|dylib|dll)$|/bin/")
 
 
 class ProjectRunner(Runner):
@@ -60,7 +59,8 @@ class ProjectRunner(Runner):
         """Tell whether a tree's build read a file, and made a program or an extension."""
         builds = self.installer.dependencies(tree.basis.commit).builds(tree)
         return any(
-            path in build.ingredients.files and any(map(_BINARY.search, build.wheel.made))
+            path in build.ingredients.files
+            and any(BINARY.search(made) or "/bin/" in made for made in build.wheel.made)
             for build in builds
             if build and build.wheel
         )
@@ -78,6 +78,7 @@ class ProjectRunner(Runner):
         request = job.request | {
             "imports": {"folders": folders, "names": sorted(filter(str.isidentifier, names))},
             "installed": folders,
+            "folder": self.installer.folder_of(job.request.get("tests", ())),
             "django_script": setup and setup.script,
         }
         return replace(
@@ -114,7 +115,14 @@ class Projects:
     def _new_version(
         self, checkout: Checkout, recipe: Recipe, commit: str | None, python: Python
     ) -> Version:
-        return Version(checkout, commit, python, recipe, additions_of(recipe), self._builds)
+        return Version(
+            checkout,
+            commit,
+            python,
+            recipe,
+            additions_of(recipe, checkout.repository.path),
+            self._builds,
+        )
 
 
 @contextlib.contextmanager

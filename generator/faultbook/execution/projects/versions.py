@@ -1,7 +1,7 @@
 """One commit, or the checkout, under one Python: its projects, their builds, and what they need."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -20,6 +20,7 @@ from faultbook.execution.projects.gathering import Gathering
 from faultbook.execution.projects.groups import Groups
 from faultbook.execution.projects.locks import pins_of
 from faultbook.execution.projects.tools import is_unused_tool
+from faultbook.execution.projects.wheels import Unpacked
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.dates import Tag, last_change, nearest_tag
 from faultbook.repositories.entries import GitTree
@@ -55,7 +56,7 @@ class Version:
 
     @functools.cached_property
     def paths(self) -> dict[str, str]:
-        """Map the names of its own packages to their places."""
+        """Map the names of its own packages to their places. `_wheel` adds those that it meets."""
         paths = members.paths_by_name(self.projects)
         outside = {name for name, path in paths.items() if path.startswith("../")}
         return {n: path for n, path in paths.items() if n not in outside & self.additions.names}
@@ -92,8 +93,10 @@ class Version:
                     asked.append(member)
         return asked
 
-    def for_running(self, projects: Iterable[Project]) -> Gathering:
+    def for_running(self, projects: Sequence[Project]) -> Gathering:
         gathering = Gathering(self.python, self.paths, self._requires)
+        for project in projects:
+            self._wheel(project)
         for project in projects:
             gathering.add_project(project)
         return gathering
@@ -112,11 +115,13 @@ class Version:
             lines = groups.for_tests(self.python.minor) if chosen is None else groups.named(chosen)
             gathering.add(lines, groups.project)
         has_pytest = "pytest" in map(package_name, gathering.lines)
+        gathering.add(self.additions.own, Project(self.tree))
         for groups in lists if self.recipe.groups is None else ():
             project = groups.project
+            gathering.add(groups.required_by_setup(), project)
             if project.has("uv.lock") or not has_pytest:  # `uv run` installs them in any case
                 gathering.add(groups.for_development(), project)
-            if not gathering.lines or not has_pytest:
+            if not has_pytest:
                 gathering.add(["-r requirements.txt"], project)
         return gathering
 
@@ -137,6 +142,7 @@ class Version:
             python=self.python,
             day=self._day_of_tools(project.folder),
             origins=self.origins.only_for(()),
+            paths=self.paths,
             tag=self._tag,
             variables=self.recipe.variables,
             overrides=self.additions.overrides,
@@ -155,9 +161,17 @@ class Version:
         changed = last_change(self.checkout.git, self.commit or "HEAD", files) or self.day
         return max(changed, min(self.python.released + _UNTIL_TOOLS_KNOW_A_PYTHON, date.today()))
 
+    def _wheel(self, project: Project) -> Unpacked | None:
+        build = self.build(project)
+        wheel = build.wheel if build else None
+        if name := (wheel.name if wheel else project.name):
+            self.paths.setdefault(name, project.folder)
+        return wheel
+
     def _requires(self, project: Project) -> list[str]:
-        if (build := self.build(project)) and build.wheel:
-            return build.wheel.requires
+        wheel, backend = self._wheel(project), project.backend
+        if wheel and backend and (wheel.requires or not backend.is_assumed):
+            return wheel.requires
         extras = project.setting("project.optional-dependencies") or {}
         lines = [
             *(project.setting("project.dependencies") or ()),
@@ -170,8 +184,8 @@ class Version:
 
     def _extras(self, project: Project) -> list[str]:
         is_installed = project.folder != "." or "." in self.checkout.repository.install
-        if is_installed and (build := self.build(project)) and build.wheel:
-            return build.wheel.extras
+        if is_installed and (wheel := self._wheel(project)):
+            return wheel.extras
         return list(map(canonicalize_name, project.setting("project.optional-dependencies") or ()))
 
 

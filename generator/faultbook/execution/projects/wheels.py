@@ -6,10 +6,11 @@ The code then runs from its tree, as after an editable install, with what was ma
 import email.parser
 import io
 import posixpath
+import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 import msgspec
 from packaging.utils import canonicalize_name
@@ -18,6 +19,8 @@ from faultbook.execution.environments.uv import InstallError
 from faultbook.execution.guest.layout import VENV, VENV_PACKAGES
 from faultbook.execution.projects.declarations import Project
 from faultbook.repositories.entries import MAX_BYTES, is_plain_path
+
+BINARY = re.compile(r"\.(so|pyd|dylib|dll)$")
 
 _SCRIPT = """#!python
 import sys
@@ -44,8 +47,14 @@ class Unpacked(msgspec.Struct, frozen=True, kw_only=True):
     def is_only_metadata(self) -> bool:
         return all(".dist-info/" in path or path.startswith(f"{VENV}/bin/") for path in self.made)
 
+    @property
+    def has_generated_text(self) -> bool:
+        others = (path for path in self.made if ".dist-info/" not in path)
+        return not all(BINARY.search(path) or path.startswith(f"{VENV}/bin/") for path in others)
 
-def unpack(wheel: bytes, project: Project) -> Unpacked:
+
+def unpack(wheel: bytes, project: Project, opened: Container[str] | None) -> Unpacked:
+    """`opened` has the files that the build read, if known. The tree may hold copies of them."""
     files, made = _contents(wheel)
     info = next((name for name in files if name.endswith(".dist-info/METADATA")), None)
     if info is None:
@@ -53,8 +62,9 @@ def unpack(wheel: bytes, project: Project) -> Unpacked:
     metadata = email.parser.HeaderParser().parsestr(files[info].decode(errors="replace"))
     made.update(_scripts(files.get(info.replace("METADATA", "entry_points.txt"), b"")))
     sources, tops = project.tree.checked_out(), sorted({name.partition("/")[0] for name in files})
+    read = {path: sources[path] for path in sources if opened is None or path in opened}
     found = {
-        top: _home(top, files, sources, project.folder) for top in tops if ".dist-info" not in top
+        top: _home(top, files, read, project.folder) for top in tops if ".dist-info" not in top
     }
     homes = {top: home for top, home in found.items() if home}
     copied = []

@@ -127,8 +127,8 @@ class Broker:
             return 0
         elif name == "socket":
             raise self._refuse(self.rules.of_socket(*map(_signed, arguments[:2])))
-        elif name == "setsid" and self._is_service():
-            return 0  # PostgreSQL insists on one, but must stay in the group that ends the run
+        elif name in ("setsid", "setpgid") and (self.readings or self._is_service()):
+            return 0  # PostgreSQL and ninja insist, but must stay in the group that ends the run
         elif name in seccomp.SHARED_SEGMENTS and self._is_service():
             if name == "shmget" and arguments[1] > _LARGEST_SEGMENT:  # no limit counts them
                 raise OSError(errno.EINVAL, "too large")

@@ -67,6 +67,9 @@ class Executor:
         calls = tuple(dict.fromkeys(_CALL.findall(raw.outputs[layout.IMPORTS])))[:_MAX_PACKAGES]
         run = self._to_run(raw, timeout, accidents)
         run = replace(run, imports=tuple(all_names[:_MAX_PACKAGES]), functions=calls)
+        if self.environment.services and raw.limit and run.stderr.startswith(layout.WAITING):
+            name = run.stderr.removeprefix(layout.WAITING)
+            run = replace(run, obstacle=f"could not start: {name} never answered")
         return run, all_names if is_reusable else None
 
     def obstructed(self, obstacle: str, log: str, accidents: Sequence[Accident]) -> Run:

@@ -7,13 +7,11 @@ from faultbook.checking.runnable import RunnableCase
 from faultbook.checking.uncompiled import uncompiled
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Current, CurrentState, Evidence, Status
-from faultbook.evidence.presence import Presence, Sighting, shows_a_bug
-from faultbook.features.regressions.missing import missing_package
+from faultbook.evidence.presence import Presence, shows_a_bug
+from faultbook.features.regressions.faults import environment_fault
 from faultbook.features.regressions.places import place_of_repair
 from faultbook.records.model import Case
 from faultbook.records.problems import Problem
-from faultbook.repositories.entries import GitTree
-from faultbook.repositories.history import History
 from faultbook.repositories.model import RepositoryError
 
 # The worst first. Of several rounds it counts, since a bug may show under only one hash seed.
@@ -41,7 +39,9 @@ def with_current(
         notice = f"current was not run: {error}. With `watch: false`, it is not tried."
         return replace(evidence, notices=[*evidence.notices, notice])
     worst = min(rounds, key=lambda sighting: list(STATES).index(sighting.bug))
-    fault = _fault(history, snapshot.tree, worst)
+    fault = (
+        environment_fault(history, snapshot.tree, worst.outcome) if worst.bug == "unknown" else None
+    )
     if doubt := fault or (worst.bug == "absent" and uncompiled(runner, history)):
         worst = worst._replace(bug="unknown", findings=[doubt])
     current = Current(
@@ -67,12 +67,3 @@ def with_current(
         )
     notices = [notice for notice in evidence.notices if notice != doubt]
     return replace(evidence, current=current, notices=notices + messages)
-
-
-def _fault(history: History, tree: GitTree, sighting: Sighting) -> str | None:
-    """Say why the checkout cannot be watched, if its environment is to blame."""
-    if sighting.bug != "unknown":
-        return None
-    if obstacle := sighting.outcome.obstacle:
-        return f"current {obstacle}"
-    return missing_package(history, tree, sighting.outcome)

@@ -204,7 +204,8 @@ def _start_fault(run: Run) -> str:
     if exceeded := limit_exceeded(run):
         return f"could not collect its tests: it {exceeded}"
     said = re.findall(
-        r"(?m)^(?:E +|ERROR: |INTERNALERROR> )?(\S*(?:Error|error:|Exception).*)", run.stderr
+        r"(?m)^(?:E +|ERROR: |INTERNALERROR> |\S+: (?=error:))?(\S*(?:Error|error:|Exception).*)",
+        run.stderr,
     )
     lines = said or (run.stderr.strip() or run.stdout.strip()).splitlines()
     cause = clip(lines[-1], 300) if lines else f"it {exit_in_words(run)}"

@@ -4,9 +4,7 @@ import posixpath
 import shlex
 from collections.abc import Iterator, Sequence
 
-from faultbook.base.redaction import is_secret_name
 from faultbook.base.test_ids import TestId
-from faultbook.base.text import one_line
 from faultbook.checking.surroundings import Surroundings
 from faultbook.evidence.model import Evidence
 from faultbook.records.secret_files import is_secret_file
@@ -53,7 +51,7 @@ def reproducing_commands(
             lines += [_command("git", "apply", *(f"--include={p}" for p in tests), "fixed.patch")]
         mending = _command("git", "apply", *(f"--exclude={p}" for p in tests), "fixed.patch")
     lines += _generating(history)
-    lines += [f"# Start `{one_line(service)}`." for service in around.services]
+    lines += [f"# Start {service}." for service in around.services]
     lines += [_export(name, value) for name, value in around.variables]
     before, after = (
         _pytest(history, role, pytest_arguments, failing, around) for role in ("broken", "fixed")
@@ -69,14 +67,19 @@ def _pytest(
     tests = list(dict.fromkeys(TestId.parse(name).function for name in failing))
     if len(tests) > _MAX_NAMED:
         tests = list(dict.fromkeys(TestId.parse(name).file for name in tests))
+    if around.folder != ".":
+        tests = [test.removeprefix(f"{around.folder}/") for test in tests]
     # With -B, no bytecode of one version is taken for the other's.
     command = _command("python", "-B", "-m", "pytest", *arguments, *tests)
     if not history.repository.install:
         command = f"PYTHONPATH={path} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {command}"
     elif around.django_script:  # only it knows the settings
-        command = _own_runner(around.django_script, tests)
+        command = _own_runner(posixpath.relpath(around.django_script, around.folder), tests)
     elif around.folders:
-        command = f"PYTHONPATH={shlex.quote(':'.join(around.folders))} {command}"
+        path = ":".join(posixpath.relpath(folder, around.folder) for folder in around.folders)
+        command = f"PYTHONPATH={shlex.quote(path)} {command}"
+    if around.folder != ".":
+        command = f"({_command('cd', around.folder)} && {command})"
     if around.packages:
         editable = (
             word for folder in around.packages for word in ("-e", f"./{folder}".removesuffix("/."))
@@ -92,9 +95,10 @@ def _own_runner(script: str, tests: list[str]) -> str:
 
 
 def _export(name: str, value: str) -> str:
-    return (
-        f"# Set your own {name}." if is_secret_name(name) else _command("export", f"{name}={value}")
-    )
+    """Show only the values that we choose. Another may have come from the builder's environment."""
+    if name in ("DJANGO_SETTINGS_MODULE", "PGPORT"):
+        return _command("export", f"{name}={value}")
+    return f"# Set {name}."
 
 
 def _generating(history: History) -> Iterator[str]:

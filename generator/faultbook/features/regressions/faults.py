@@ -1,4 +1,4 @@
-"""Telling a package that the environment lacks from a module that the code has dropped."""
+"""Telling a checkout whose environment is at fault from one whose code has moved on."""
 
 import re
 
@@ -6,10 +6,28 @@ from faultbook.evidence.model import Outcome
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.history import History
 
+_FRAME = re.compile(r'File "(.*)", line \d+')
 _NOT_FOUND = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
 
 
-def missing_package(history: History, tree: GitTree, outcome: Outcome) -> str | None:
+def environment_fault(history: History, tree: GitTree, outcome: Outcome) -> str | None:
+    """Say why the checkout cannot be watched and what to set, if its code is not to blame."""
+    if outcome.obstacle:
+        return f"current {outcome.obstacle}"
+    return _missing_package(history, tree, outcome) or _crash_of_pytest(outcome)
+
+
+def _crash_of_pytest(outcome: Outcome) -> str | None:
+    """Find a traceback at pytest's start that never entered the tree."""
+    frames = _FRAME.findall(outcome.stderr)
+    said = (str(seen.actual["value"]) for seen in outcome.observations if not seen.is_evidence)
+    cause = next((text for text in said if text.startswith("could not start pytest")), None)
+    if cause and frames and all(frame.startswith("<") for frame in frames):
+        return f"current {cause}. Name a pytest that works in the environment's `requirements`"
+    return None
+
+
+def _missing_package(history: History, tree: GitTree, outcome: Outcome) -> str | None:
     """Say which package a check missed, if the tree's own code imports it, and what to set."""
     failures = (str(seen.actual) for seen in outcome.observations if not seen.passed)
     names = {name for text in failures for name in _NOT_FOUND.findall(text.replace("\\'", "'"))}
