@@ -53,7 +53,7 @@ class Shop:
     def captured(self, revision="HEAD"):
         """Give the record of a fix that must be verified, and still fixed."""
         found = report(self.book, "capture", revision)
-        assert not found["left_out"]
+        assert not found["left_out"], found
         [record] = found["records"]
         assert (record["status"], record["current"]) == ("verified", "fixed"), record
         return record

@@ -126,12 +126,13 @@ def test_rust_is_compiled(shop):
 
 INSTALLED = """
 import subprocess, sys, sysconfig
-from importlib.metadata import entry_points, version
+from importlib.metadata import entry_points, files, version
 
 def test_it_is_installed(rate):
     from shop._version import __version__
     assert version("shop") == __version__ and __version__.startswith("2.5.1.dev")
     assert [each.name for each in entry_points(group="shop.taxes")] == ["flat"]
+    assert any(file.name == "plugin.py" and file.read_text() for file in files("shop"))
     script = f"{sysconfig.get_path('scripts')}/shop"
     printed = [
         subprocess.check_output(["shop"]),
@@ -185,3 +186,24 @@ def test_a_solution_is_built_and_fails_if_that_does(shop):
         shop.book.write(f"{name}.patch", shop.repo.git("diff") + "\n")
     report = shop.book.report("grade", case, "right.patch", "unbuilt.patch")
     assert [record["status"] for record in report["records"]] == ["passed", "failed"]
+
+
+def test_what_a_setup_script_takes_from_a_module_is_never_stale(shop):
+    setup = "from setuptools import setup\nfrom shop import *\n"
+    setup += "setup(name='shop', version=version, py_modules=['shop'], description=about)"
+    test = "from importlib.metadata import metadata\n"
+    test += "def test_it():\n    assert metadata('shop')['Summary'] == 'Shop'"
+    before = {"setup.py": setup, "shop.py": "version = '1'\nabout = 'Shpo'"}
+    shop.fix(before, {"shop.py": "version = '1'\nabout = 'Shop'", "tests/test_shop.py": test})
+    shop.captured()
+
+
+@needs_listener
+def test_a_copy_of_the_package_never_stands_in_for_it(shop):
+    project = pyproject("[tool.setuptools.packages.find]\nwhere = ['python']", backend=SETUPTOOLS)
+    copies = ("python/shop/__init__.py", "aws/shop/__init__.py")
+    fix = dict.fromkeys(copies, FIX) | {"tests/test_shop.py": total_test()}
+    shop.fix({"pyproject.toml": project} | dict.fromkeys(copies, BUG), fix)
+    shop.captured()
+    shop.repo.write({copies[0]: BUG})
+    assert shop.checked()["status"] == "regressed"

@@ -164,3 +164,42 @@ def test_current_gets_a_new_dependency_and_is_an_error_without_it(shop):
 def test_a_python_that_cannot_be_had_is_named(shop):
     shop.fix_total({"pyproject.toml": pyproject("requires-python = '<3.7'")})
     assert "needs Python <3.7" in shop.left_out()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "added"),
+    [
+        ("six\n-e ./libs/six", []),
+        ("-e ./libs/six\n-e git+https://example.com/shop@1#egg=shop", []),
+        ("six", ["-e ../shop/libs/six"]),
+    ],
+)
+def test_the_repository_s_own_packages_are_never_handed_to_uv(shop, listed, added):
+    shop.configure(requirements=added)
+    files = {"libs/six/pyproject.toml": pyproject(name="six"), "libs/six/six.py": ""}
+    files |= {"pyproject.toml": pyproject("dependencies = ['six']"), "requirements-dev.txt": listed}
+    test = total_test(
+        "assert [each.version for each in distributions(name='six')] == ['1']",
+        imports="from importlib.metadata import distributions",
+    )
+    shop.fix_total(files, test)
+    shop.captured()
+
+
+def test_a_solution_that_adds_what_the_fix_added_gets_it(shop):
+    fix = {"pyproject.toml": needs("six"), "shop.py": f"import six\n{FIX}"}
+    shop.fix({"pyproject.toml": needs(), "shop.py": BUG}, fix | {"tests/test_it.py": total_test()})
+    shop.book.write("own.patch", shop.repo.git("diff", "HEAD~") + "\n")
+    assert shop.run("grade", shop.captured()["id"], "own.patch").code == 0
+
+
+def test_current_keeps_an_old_python_until_its_syntax_is_newer(shop, python_38):
+    shop.fix_total({"requirements-dev.txt": "pytest==3.6.0"}, day="2018-06-01")
+    shop.captured()
+    shop.repo.write({"shop.py": f"{BUG}match 1:\n    case _: pass"})
+    record = shop.checked()  # and that pytest does not run under a newer one
+    assert record["status"] == "error" and "could not start pytest" in str(record["problems"]), (
+        record
+    )
+    shop.repo.write({"requirements-dev.txt": "pytest"})
+    assert shop.checked()["status"] == "regressed"

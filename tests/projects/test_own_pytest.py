@@ -126,3 +126,10 @@ def test_the_page_tells_how_to_install_it_and_shows_no_secret(shop):
     page = shop.book.page(f"cases/{case}")
     assert "pip install --no-deps -e ." in page and "# Set RATE." in page
     assert "correct-horse-7" not in page and "REDACTED" in page
+
+
+def test_a_project_in_a_folder_is_tested_from_there(shop):
+    shop.configure({"install": ["api"]})
+    fix = {"api/shop.py": FIX, "api/tests/test_it.py": total_test("open('tests/data.txt').close()")}
+    shop.fix({"api/shop.py": BUG, "api/tests/data.txt": ""}, fix)
+    shop.captured()

@@ -1,10 +1,12 @@
 """Choosing the Python of a commit, and finding it on this machine."""
 
+import ast
 import contextlib
 import functools
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -17,6 +19,7 @@ from faultbook.execution.environments.environment import GUEST
 from faultbook.execution.environments.installing import PYTHON_VERSION, describe
 from faultbook.execution.environments.store import name_for, stored
 from faultbook.execution.environments.uv import InstallError, run_uv
+from faultbook.repositories.entries import Entry
 
 _RELEASED = {
     "3.8": date(2019, 10, 14),
@@ -95,3 +98,16 @@ def _if_it_can_be_had(minor: str, cache_dir: Path) -> Python | None:
     with contextlib.suppress(InstallError):
         return find_python(minor, UV_PYTHON_DOWNLOADS="never")
     return None
+
+
+@functools.lru_cache(maxsize=2**14)
+def is_too_new(module: Entry, minor: str) -> bool:
+    """Tell whether a module has syntax that we know, and that an older Python does not."""
+
+    def parses(version: tuple[int, int]) -> bool:
+        with contextlib.suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            return bool(ast.parse(module.read(), feature_version=version))
+        return False
+
+    ours, theirs = sys.version_info[:2], (3, int(minor.partition(".")[2]))
+    return theirs < ours and not parses(theirs) and parses(ours)

@@ -22,7 +22,7 @@ def import_from_tree(root: str, wanted: dict[str, Any]) -> None:
     `wanted` has the `folders`, and the `names` that other versions have and this one may lack.
     """
     folders = _folders(root, wanted)
-    sys.path[:0] = folders
+    sys.path[:] = dict.fromkeys([*folders, *sys.path])  # twice, its metadata would be found twice
     os.environ["PYTHONPATH"] = os.pathsep.join([*folders, os.environ.get("PYTHONPATH", "")])
     sys.meta_path.insert(0, _TreeFinder(root, _names(root, wanted), set(wanted["names"])))
 

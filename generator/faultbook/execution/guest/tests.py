@@ -41,16 +41,17 @@ def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
     if not present:
         return {"collected": []}
     ours = ["--rootdir", root, "--confcutdir", root, "--continue-on-collection-errors"]
-    ours += ["--tb=native", "--color=no", *_configuration(root, request["config"])]
+    ours += ["--color=no", *_configuration(root, request["config"])]
     ours += ["--no-summary"] if int(pytest.__version__.partition(".")[0]) >= 6 else []
     recorder = _Recorder(note, Failures(root), request["most"])
     plugins = [_Selection(request["tests"], present), recorder]
     if is_own_way:
+        ours += ["--tb=short"]  # under `native`, pytest-mock words its assertions otherwise
         ours += ["-o", f"cache_dir={os.path.join(os.path.dirname(root), '.pytest_cache')}"]
         stops = "--exitfirst" in request["arguments"]
         plugins.append(overrides.plugin(pytest, stops_at_failure=stops))
     else:
-        ours += ["-qq", "-p", "no:cacheprovider"]
+        ours += ["-qq", "--tb=native", "-p", "no:cacheprovider"]
     if script := request.get("django_script"):
         django_setup.configure_by(os.path.join(root, script))
     return {"exit": int(pytest.main([*ours, *request["arguments"], *present], plugins))}

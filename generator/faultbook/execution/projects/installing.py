@@ -11,7 +11,13 @@ from packaging.version import Version as Release
 
 from faultbook.execution.environments.environment import Environment
 from faultbook.execution.environments.installing import Installed, Recipe
-from faultbook.execution.environments.pythons import Python, allows, find_python, pythons_for
+from faultbook.execution.environments.pythons import (
+    Python,
+    allows,
+    find_python,
+    is_too_new,
+    pythons_for,
+)
 from faultbook.execution.environments.requirements import package_name
 from faultbook.execution.environments.resolving import Demands, Resolution, resolve
 from faultbook.execution.environments.uv import InstallError
@@ -103,15 +109,21 @@ class Installer:
     def _pythons_beside_fix(self, commit: str | None) -> Iterator[Python]:
         """Keep to the fix's Python where that can be, so that only the code differs."""
         python = self.of_fix.version.python
-        if commit or self._vouches_for(python):
+        if commit or self._suits_checkout(python):
             yield python
         if commit is None:
-            yield from (p for p in self._pythons(None) if p != python or not self._vouches_for(p))
+            yield from (
+                p for p in self._pythons(None) if p != python or not self._suits_checkout(p)
+            )
 
-    def _vouches_for(self, python: Python) -> bool:
-        """Tell whether the checkout says that it runs there. If not, it may use today's syntax."""
-        allowed, preferred = self._allowed(None), (p.preferred_python for p in self._asked(None))
-        return bool(allowed) and allows(allowed, python.minor) and not any(preferred)
+    def _suits_checkout(self, python: Python) -> bool:
+        """Tell whether nothing in the checkout rules this Python out."""
+        allowed, preferred = self._allowed(None), {p.preferred_python for p in self._asked(None)}
+        if not allows(allowed, python.minor) or preferred - {None, python.minor}:
+            return False
+        entries = self.checkout.snapshot.tree.entries
+        modules = (entry for path, entry in entries.items() if path.endswith(".py"))
+        return bool(allowed) or not any(is_too_new(entry, python.minor) for entry in modules)
 
     def _pythons(self, commit: str | None) -> Iterator[Python]:
         if self.recipe.python:

@@ -70,7 +70,9 @@ class ProjectRunner(Runner):
         added: dict[str, Entry] = {}
         for wheel in wheels:
             added |= {path: entry_of(data, EXECUTABLE, "sha1") for path, data in wheel.made.items()}
-            added |= {path: entry_of(to.encode(), LINK, "sha1") for path, to in wheel.links.items()}
+        for path, to in (link for wheel in wheels for link in wheel.links.items()):
+            if not any(other.startswith(f"{path}/") for other in added):  # a shared namespace
+                added[path] = entry_of(to.encode(), LINK, "sha1")
         built = [folder for wheel in wheels for folder in (*wheel.folders, VENV_PACKAGES)]
         # `python -m pytest` can import from the top too.
         folders = list(dict.fromkeys([*built, *dependencies.plain_folders(tree), "."]))

@@ -15,7 +15,7 @@ _STUBS = re.compile(r"types-.*|.*-(typing|stubs)")
 _OTHERS = (
     *("asv", "black", "build", "bump2version", "bumpversion", "codecov", "coveralls", "furo"),
     *("ipdb", "ipython", "isort", "jupyter", "mkautodoc", "mypy", "nox", "pre-commit", "pylint"),
-    *("pyright", "ruff", "towncrier", "twine", "ty", "zensical"),
+    *("pyright", "ruff", "towncrier", "twine", "ty", "zensical", "pdbpp", "pudb"),
 )
 _IMPORTED = re.compile(rb"(?m)^[ \t]*(?:import|from) +(\w+)")
 _QUOTED = re.compile(rb"""["'](\w+)""")  # as by `importorskip`, or in a command

@@ -39,7 +39,7 @@ class Unpacked(msgspec.Struct, frozen=True, kw_only=True):
     packages: list[str]  # its names for `import`
     homes: list[str]  # the tree's folders and files that are those packages
     folders: list[str]  # from which they are imported
-    links: dict[str, str]  # to a package whose folder has another name
+    links: dict[str, str]  # to each, where its metadata says that it is
     made: dict[str, bytes]
     copied: list[str]  # the files that the wheel has just as they are
 
@@ -75,8 +75,11 @@ def unpack(wheel: bytes, project: Project, opened: Container[str] | None) -> Unp
             copied.append(path)
         else:
             made[path] = content
-    renamed = {top: home for top, home in homes.items() if posixpath.basename(home) != top}
-    folders = (posixpath.dirname(home) or "." for top, home in homes.items() if top not in renamed)
+    # One whose folder has another name is imported through its link.
+    places = (posixpath.split(home) for home in homes.values())
+    folders = (
+        folder or "." for top, (folder, name) in zip(homes, places, strict=True) if name == top
+    )
     return Unpacked(
         name=canonicalize_name(metadata.get("Name", "")),
         requires=metadata.get_all("Requires-Dist", []),
@@ -84,7 +87,7 @@ def unpack(wheel: bytes, project: Project, opened: Container[str] | None) -> Unp
         packages=[top.partition(".")[0] for top in found if not top.endswith((".pth", ".libs"))],
         homes=list(homes.values()),
         folders=list(dict.fromkeys(folders)),
-        links={f"{VENV_PACKAGES}/{top}": f"../../{home}" for top, home in renamed.items()},
+        links={f"{VENV_PACKAGES}/{top}": f"../../{home}" for top, home in homes.items()},
         made=made,
         copied=copied,
     )
