@@ -67,6 +67,7 @@ LISTS = {
     "hatch": ({"pyproject.toml": "[tool.hatch.envs.test]\ndependencies = ['a']"}, {"a"}),
     "setup.py": ({"setup.py": "NEEDS = ['a']\nsetup(tests_require=NEEDS, version=it())"}, {"a"}),
     "tox": ({"tox.ini": TOX, "ci.txt": "b"}, {"six", "Django>=5", "new", "b"}),
+    "tox, as an old editor saves it": ({"tox.ini": "\ufeff[testenv]\rdeps =\r a\r"}, {"a"}),
     "tox in TOML": ({"tox.toml": "[env_run_base]\ndeps = ['a']"}, {"a"}),
 }
 

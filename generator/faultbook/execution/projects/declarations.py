@@ -4,6 +4,7 @@ import ast
 import configparser
 import contextlib
 import functools
+import io
 import posixpath
 import re
 import tomllib
@@ -140,7 +141,7 @@ def _toml(content: bytes) -> dict[str, Any]:
 @functools.lru_cache(maxsize=64)
 def _ini(content: bytes) -> configparser.ConfigParser:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
-    parser.read_string(content.decode("utf-8-sig", "replace"))
+    parser.read_file(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace"))
     return parser
 
 
