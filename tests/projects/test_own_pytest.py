@@ -133,3 +133,12 @@ def test_a_project_in_a_folder_is_tested_from_there(shop):
     fix = {"api/shop.py": FIX, "api/tests/test_it.py": total_test("open('tests/data.txt').close()")}
     shop.fix({"api/shop.py": BUG, "api/tests/data.txt": ""}, fix)
     shop.captured()
+
+
+def test_a_hook_that_today_s_pytest_refuses_is_no_fault_of_the_checkout(shop):
+    hook = "def pytest_ignore_collect(path, config):\n    return None"
+    fix = shop.fix_total({"tests/conftest.py": hook, "requirements-test.txt": "pytest<9"})
+    shop.repo.commit(files={"tests/conftest.py": None, "requirements-test.txt": "pytest>=9"})
+    shop.run("capture", fix)
+    record = shop.checked()
+    assert (record["status"], record["current"]) == ("verified", "changed")

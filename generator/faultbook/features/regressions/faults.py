@@ -7,6 +7,8 @@ from faultbook.repositories.entries import GitTree
 from faultbook.repositories.history import History
 
 _FRAME = re.compile(r'File "(.*)", line \d+')
+# A newer pytest may refuse the fix's hooks, or warn of its settings. The checkout is sound.
+_OF_THE_OLD_TESTS = re.compile(r"conftest\.py|Warning\b")
 _NOT_FOUND = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
 
 
@@ -19,6 +21,8 @@ def environment_fault(history: History, tree: GitTree, outcome: Outcome) -> str 
 
 def _crash_of_pytest(outcome: Outcome) -> str | None:
     """Find a traceback at pytest's start that never entered the tree."""
+    if _OF_THE_OLD_TESTS.search(outcome.stderr):
+        return None
     frames = _FRAME.findall(outcome.stderr)
     said = (str(seen.actual["value"]) for seen in outcome.observations if not seen.is_evidence)
     cause = next((text for text in said if text.startswith("could not start pytest")), None)
