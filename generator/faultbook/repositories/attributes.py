@@ -38,9 +38,8 @@ def _ask(rules: Rules, paths: list[str]) -> dict[str, bool]:
     names = ("eol", "ident", "working-tree-encoding")
     with _scratch_repository(rules) as folder:
         listing = original_bytes("".join(f"{path}\0" for path in paths))
-        values = _git(folder, "check-attr", "--stdin", "-z", *names, stdin=listing).split(b"\0")[
-            2::3
-        ]
+        answer = _git(folder, "check-attr", "--stdin", "-z", *names, stdin=listing)
+    values = answer.split(b"\0")[2::3]  # each follows its path and its name
     rows = zip(paths, values[::3], values[1::3], values[2::3], strict=True)
     return {
         path: eol == b"crlf" or ident == b"set" or encoding not in (b"unspecified", b"unset")

@@ -99,8 +99,11 @@ def install(
 def _base_of(recipe: Recipe) -> Installed | None:
     """Describe the interpreter that the recipe names. For a version, uv will find one."""
     python = recipe.python or sys.executable
-    if PYTHON_VERSION.fullmatch(python):
-        return None
+    return None if PYTHON_VERSION.fullmatch(python) else describe_named(python)
+
+
+def describe_named(python: str) -> Installed:
+    """Describe an interpreter that the user named. Raises `InstallError` if it is none."""
     if base := describe(python):
         return base
     name = os.path.basename(python)

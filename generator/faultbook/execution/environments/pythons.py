@@ -16,7 +16,7 @@ from packaging.specifiers import SpecifierSet
 
 from faultbook.base.folders import PACKAGE
 from faultbook.execution.environments.environment import GUEST
-from faultbook.execution.environments.installing import PYTHON_VERSION, describe
+from faultbook.execution.environments.installing import PYTHON_VERSION, describe_named
 from faultbook.execution.environments.store import name_for, stored
 from faultbook.execution.environments.uv import InstallError, run_uv
 from faultbook.repositories.entries import Entry
@@ -74,9 +74,7 @@ def find_python(wanted: str, **settings: str) -> Python:
                 Path(scratch), "venv", "--no-project", "--python", wanted, "venv", settings=settings
             )
             return find_python(f"{scratch}/venv")
-    if (found := describe(wanted)) is None:
-        name = Path(wanted).name
-        raise InstallError(f"`{name}` is not a version, an interpreter or a virtual environment")
+    found = describe_named(wanted)
     # Runs write no bytecode, so each server under this Python would compile the guest again.
     ours = (str(GUEST), str(PACKAGE / "base" / "values.py"))
     subprocess.run([found.python, "-I", "-m", "compileall", "-qq", *ours], capture_output=True)

@@ -60,3 +60,8 @@ def package_name(line: str) -> str | None:
         return canonicalize_name(Requirement(line).name)
     except InvalidRequirement:
         return None
+
+
+def without_old_wildcards(text: str) -> str:
+    """Turn `>=3.5.*`, which old tools took, into `>=3.5`."""
+    return re.sub(r"([<>]=? *[\d.]+)\.\*", r"\1", text)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import contextlib
 import importlib
 import os
-import shutil
-import subprocess
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -42,8 +40,7 @@ def _run(request: dict[str, Any], root: str) -> dict[str, Any]:
     os.environ["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
     os.chdir(root)
     _age_generated_files()
-    if shutil.which("git"):
-        _commit_and_tag(request["tag"], is_past_tag=request["is_past_tag"])
+    _commit_and_tag(request["tag"], is_past_tag=request["is_past_tag"])
     sys.path[:0] = map(os.path.abspath, request["folders"])
     os.chdir(request["folder"])
     module, _, attributes = request["backend"].partition(":")
@@ -87,6 +84,11 @@ def _age_generated_files() -> None:
 
 def _commit_and_tag(tag: str | None, *, is_past_tag: bool) -> None:
     """Make a history of the tree alone. Backends ask git for the version, and for the files."""
+    import shutil  # the other drivers need not wait for these
+    import subprocess
+
+    if not shutil.which("git"):
+        return
     commit = [*_NOBODY, "commit", "--quiet", "--allow-empty", "--message=Build"]
     commands = [
         ["init", "--quiet", "--template="],

@@ -7,7 +7,6 @@ the code in the tree. So a child process finds them all, whatever its variables.
 from __future__ import annotations
 
 import os
-import shutil
 import site
 import sys
 
@@ -34,7 +33,8 @@ def activate(root: str, folders: list[str]) -> None:
     lines = [os.path.normpath(os.path.join(root, folder)) for folder in folders]
     lines += [f"import site; site.addsitedir({folder!a})" for folder in (own, *shared)]
     _write(os.path.join(packages, "faultbook.pth"), os.fsencode("\n".join(lines)))
-    shutil.copyfile(os.path.join(sys.prefix, "pyvenv.cfg"), os.path.join(prefix, "pyvenv.cfg"))
+    with open(os.path.join(sys.prefix, "pyvenv.cfg"), "rb") as settings:
+        _write(os.path.join(prefix, "pyvenv.cfg"), settings.read())
     _add_scripts(scripts, python)
     sys.executable, sys.prefix, sys.exec_prefix = python, prefix, prefix
     if sysconfig := sys.modules.get("sysconfig"):  # it has noted the old ones

@@ -15,6 +15,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from faultbook.base.trees import Tree
+from faultbook.execution.environments.requirements import without_old_wildcards
 from faultbook.execution.environments.uv import InstallError
 from faultbook.execution.projects import poetry
 
@@ -91,8 +92,8 @@ class Project:
             or poetry.specifier(self.setting("tool.poetry.dependencies.python") or "*")
             or self.setup_option("options", "python_requires")
         )
-        with contextlib.suppress(InvalidSpecifier):  # old tools took `>=3.5.*`
-            return SpecifierSet(re.sub(r"([<>]=? *[\d.]+)\.\*", r"\1", str(written or "")))
+        with contextlib.suppress(InvalidSpecifier):
+            return SpecifierSet(without_old_wildcards(str(written or "")))
         return SpecifierSet()
 
     @property

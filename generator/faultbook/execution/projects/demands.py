@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import date
 
 from faultbook.execution.environments.requirements import package_name
 from faultbook.execution.environments.resolving import Demands, joined_settings
@@ -19,7 +18,6 @@ def demands_of(
     tester: Version,
     tests: Gathering,
     more: Sequence[str],
-    day: date,
     own_names: Iterable[str],
 ) -> Demands:
     """`running` is of the version, and `tests` of the `tester`. `more` is added to them."""
@@ -51,7 +49,7 @@ def demands_of(
     constraints = [*running.constraints, *tests.constraints, *_listed(version, "constraint")]
     return Demands(
         lines=tuple(sorted(line for line in lines if package_name(line) not in excluded)),
-        day=day,
+        day=tester.day,
         origins=origins.only_for(lines),
         pins={name: pin for name, pin in pins.items() if name not in overridden | excluded},
         preferred=() if "setuptools" in pins else (_SETUPTOOLS_OF_VENV,),

@@ -13,7 +13,11 @@ from packaging.utils import canonicalize_name
 
 from faultbook.base.text import clip
 from faultbook.execution.environments.pythons import Python
-from faultbook.execution.environments.requirements import included_file, read_requirements
+from faultbook.execution.environments.requirements import (
+    included_file,
+    read_requirements,
+    without_old_wildcards,
+)
 from faultbook.execution.environments.resolving import joined_settings
 from faultbook.execution.environments.uv import InstallError
 from faultbook.execution.guest import layout
@@ -162,6 +166,6 @@ def index_setting(line: str, place: Callable[[str], str]) -> dict[str, Any]:
 
 def _parsed(line: str) -> Requirement | None:
     try:
-        return Requirement(re.sub(r"([<>]=? *[\d.]+)\.\*", r"\1", line))  # old tools took `>=2.*`
+        return Requirement(without_old_wildcards(line))
     except InvalidRequirement:
         return None

@@ -109,12 +109,11 @@ class Installer:
     def _pythons_beside_fix(self, commit: str | None) -> Iterator[Python]:
         """Keep to the fix's Python where that can be, so that only the code differs."""
         python = self.of_fix.version.python
-        if commit or self._suits_checkout(python):
+        is_kept = commit is not None or self._suits_checkout(python)
+        if is_kept:
             yield python
         if commit is None:
-            yield from (
-                p for p in self._pythons(None) if p != python or not self._suits_checkout(p)
-            )
+            yield from (other for other in self._pythons(None) if not is_kept or other != python)
 
     def _suits_checkout(self, python: Python) -> bool:
         """Tell whether nothing in the checkout rules this Python out."""
@@ -202,7 +201,7 @@ class Installer:
         projects = list(running.projects.values())
         wheels = (build.wheel for build in map(version.build, projects) if build)
         names = [wheel.name for wheel in wheels if wheel]
-        demands = demands_of(version, running, tester, tests, more, tester.day, names)
+        demands = demands_of(version, running, tester, tests, more, names)
         resolution = self._resolve(demands, version.python, running)
         variables = self.recipe.variables
         if setup and django.VARIABLE in dict(variables):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 
-def lines_of(table: dict[str, Any] | None, *, optional: bool = False) -> Iterator[str]:
+def lines_of(table: dict[str, Any] | None) -> Iterator[str]:
     for name, wanted in (table or {}).items():
         for choice in wanted if isinstance(wanted, list) else [wanted]:
             details = choice if isinstance(choice, dict) else {"version": choice}
-            if name != "python" and (optional or not details.get("optional")):
+            if name != "python" and not details.get("optional"):
                 yield _line(name, details)
 
 

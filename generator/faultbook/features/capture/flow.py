@@ -50,9 +50,8 @@ def capture(
         takes_features=not is_range,
         known=known,
     )
-    if (
-        not repository.install
-    ):  # once and with progress, rather than the same failure for each commit
+    if not repository.install:
+        # Once and with progress, rather than as the same failure for every commit.
         session.bench.installed(Needs(repository.environment, pytest=True))
     present: dict[str, Listing] = {}
     verdicts = _verdicts(session, candidates, request, is_range)

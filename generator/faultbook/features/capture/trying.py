@@ -162,9 +162,10 @@ def _touched(
 
 def _stray_tests(before: GitTree, fixed: GitTree, repository: Repository) -> tuple[str, ...]:
     """Give a detail and a remedy, if the change added a test to a file that counts as code."""
-    for path in changed_code(before, fixed, repository):
+    modules = (path for path in changed_code(before, fixed, repository) if path.endswith(".py"))
+    for path in modules:
         old, new = (set(_TEST.findall(t.files.get(path, b""))) for t in (before, fixed))
-        if path.endswith(".py") and new - old:
+        if new - old:
             return f"`{path}` gained a test, but is no test file", "list it in `test_paths`"
     return ()
 
