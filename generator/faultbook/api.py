@@ -31,6 +31,7 @@ class Observation:
     expected: Any
     passed: bool
     inputs_unchanged: bool | None = None
+    stand_in: str | None = None  # on current: its own test, if that was run in this one's place
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 _CLUTTER = ("__pycache__", ".git", ".DS_Store")
 
 PACKAGE = Path(__file__).parent.parent  # our own
+SITE_INVENTORY = ".faultbook-files.json"  # lists what a build wrote, at the top of its site
 
 
 def is_within(path: Path, folder: Path) -> bool:

@@ -9,12 +9,12 @@ _MAX_SOURCE = 500_000
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-def parse(source: str) -> ast.Module | None:
+def parse(source: str | bytes) -> ast.Module | None:
     if len(source) > _MAX_SOURCE:
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source.removeprefix("\ufeff"))
+            return ast.parse(source.removeprefix("\ufeff") if isinstance(source, str) else source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

@@ -37,5 +37,13 @@ class TestId(NamedTuple):
         holders = (function[: end.start()] for end in re.finditer("/|::", function))
         return [*holders, function, str(self)]
 
+    @property
+    def is_numbered(self) -> bool:
+        return bool(re.fullmatch(r"\[parameter \d+\]", self.parameters))
+
+    def with_number(self, number: int) -> TestId:
+        """Name a parameter by its place, from 1, where pytest's own id for it does not last."""
+        return self._replace(parameters=f"[parameter {number}]")
+
     def is_within(self, holder: str) -> bool:
         return holder.rstrip("/") in self.lineage

@@ -13,7 +13,7 @@ import msgspec
 from faultbook.base.errors import FaultbookError
 from faultbook.base.folders import make_cache_folder
 from faultbook.base.writing import write_files
-from faultbook.evidence.model import Status
+from faultbook.evidence.model import NOT_WATCHED, Status
 from faultbook.records.catalog import Heading
 from faultbook.site.search.index import IndexState
 
@@ -39,6 +39,11 @@ class BuiltRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     case_links: tuple[str, ...] = ()  # the cases that its prose links to
     more_files: tuple[str, ...] = ()  # beside those that every page has
     masked_title: str | None = None  # if its heading's held a secret
+    is_unwatched: bool = False
+
+    @property
+    def standing(self) -> str:
+        return NOT_WATCHED if self.is_unwatched else self.status
 
     def shown(self, heading: Heading) -> Heading:
         title = self.masked_title

@@ -58,7 +58,7 @@ def build(session: Session, site: Site) -> BuildReport:
                 plan.add_submission(built.shown(heading), built.marks)
         records += stages.publish_records(session, site, plan, "case", known.records, store)
         published = in_id_order(
-            [Published(b.shown(h), b.status, b.day, b.marks) for h, b in records if b.stamp]
+            [Published(b.shown(h), b.standing, b.day, b.marks) for h, b in records if b.stamp]
         )
         keys = {heading.key: built.document for heading, built in records if built.stamp}
         index = stages.write_search(site, published, keys, store, known.index, version)

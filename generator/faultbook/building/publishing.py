@@ -13,7 +13,7 @@ from faultbook.building.documents import encode_document
 from faultbook.building.manifest import BuiltRecord
 from faultbook.checking.examining import Assignment, CheckedRecord, Extras, examine, lost_result
 from faultbook.checking.workbench import Workbench
-from faultbook.evidence.model import SOUND, Evidence
+from faultbook.evidence.model import NOT_WATCHED, SOUND, Evidence
 from faultbook.evidence.verdicts import saved_positions
 from faultbook.features.regressions.current import with_current
 from faultbook.features.strength.measuring import with_strength
@@ -110,6 +110,7 @@ def publish(
         more_files=more_files,
         case_links=case_links,
         masked_title=title,
+        is_unwatched=evidence.standing == NOT_WATCHED,
     )
     return built, document
 

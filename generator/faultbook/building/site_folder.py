@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from faultbook.base.errors import FaultbookError
-from faultbook.base.folders import is_within
+from faultbook.base.folders import SITE_INVENTORY, is_within
 from faultbook.base.text import count
 from faultbook.base.writing import write_files
 from faultbook.config.options import Options
 from faultbook.repositories.git import Git, top_of_checkout
 from faultbook.site import output, urls
 
-_INVENTORY = ".faultbook-files.json"
 # An archive has too many of these to list.
 _OF_RECORDS = re.compile(
     rf"({'|'.join(urls.SECTIONS)})(.*/)?"
@@ -28,7 +27,7 @@ _GENERATED = re.compile(
     r"|search/search_index\.js(on)?|schemas/[\w-]+\.schema\.json"
     r"|assets/((faultbook|javascripts|stylesheets)/.*|images/favicon\.png)"
 )
-_LEFT_ALONE = (_INVENTORY, ".gitignore", ".gitkeep", ".nojekyll", ".DS_Store")
+_LEFT_ALONE = (SITE_INVENTORY, ".gitignore", ".gitkeep", ".nojekyll", ".DS_Store")
 
 
 def refuse_sources(site_dir: Path, options: Options) -> None:
@@ -83,18 +82,18 @@ def _write_inventory(site_dir: Path, *, is_complete: bool) -> None:
     tops = [path for path in site_dir.glob("[!.]*") if f"{path.name}/" not in urls.SECTIONS]
     names = [path.name for path in tops if not path.is_dir()]
     names += [name for top in tops if top.is_dir() for name in _files_in(site_dir, f"{top.name}/")]
-    write_files({site_dir / _INVENTORY: json.dumps([sorted(names), is_complete]).encode()})
+    write_files({site_dir / SITE_INVENTORY: json.dumps([sorted(names), is_complete]).encode()})
 
 
 def _read_inventory(site_dir: Path) -> tuple[set[str], bool]:
     with contextlib.suppress(OSError, ValueError, TypeError):
-        names, is_complete = json.loads((site_dir / _INVENTORY).read_bytes())
+        names, is_complete = json.loads((site_dir / SITE_INVENTORY).read_bytes())
         return set(names), is_complete
     return set(), False
 
 
 def _was_built(site_dir: Path) -> bool:
-    return (site_dir / _INVENTORY).is_file() or (site_dir / "assets" / "faultbook").is_dir()
+    return (site_dir / SITE_INVENTORY).is_file() or (site_dir / "assets" / "faultbook").is_dir()
 
 
 def _files_in(site_dir: Path, url: str = "") -> Iterator[str]:

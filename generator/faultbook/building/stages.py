@@ -171,6 +171,7 @@ def summarise(
     tally, warnings, failures = Tally(), [], 0
     for heading, built in records:
         tally.statuses[built.status] += 1
+        tally.unwatched += built.is_unwatched
         tally.executed += built.executed
         tally.cached += built.implementations - built.executed
         if _is_failure(session, built) and (failures := failures + 1) <= _MAX_REPORTED:

@@ -22,8 +22,9 @@ from faultbook.harnesses.harness import Harness
 from faultbook.harnesses.program.harness import ProgramHarness
 from faultbook.harnesses.tests.harness import TestHarness, arguments_for
 from faultbook.records.model import Case, helpers_of
-from faultbook.repositories.entries import changed_paths
+from faultbook.repositories.entries import GitTree, changed_paths
 from faultbook.repositories.history import History
+from faultbook.repositories.inline_tests import doctest_flags
 from faultbook.repositories.pytest_config import config_for
 
 H = TypeVar("H", bound=Harness)
@@ -139,12 +140,16 @@ def runnable_of(case: Case, history: History | None = None) -> RunnableCase:
     return RunnableCase(subject, tuple(harnesses), environment)
 
 
-def pytest_harness(subject: Subject, tests: Sequence[str], timeout: float | None) -> TestHarness:
-    fixed = subject.versions["fixed"]
+def pytest_harness(
+    subject: Subject, tests: Sequence[str], timeout: float | None, source: Tree | None = None
+) -> TestHarness:
+    """`source` is the tree whose tests these are, if that is not the fixed version."""
+    fixed = source or subject.versions["fixed"]
     repository = subject.history.repository if isinstance(subject, FromRepository) else None
     is_installed = bool(repository and repository.install)
     config = config_for(fixed, (TestId.parse(test).file for test in tests or [""]))
     flags = () if is_installed else arguments_for(fixed, config)
+    flags += doctest_flags(tests, fixed) if isinstance(fixed, GitTree) else ()
     return TestHarness(
         tests=(*tests,),
         arguments=(*flags, *(repository.pytest_args if repository else ())),

@@ -18,6 +18,8 @@ Status = Literal[
 CurrentState = Literal["fixed", "regressed", "changed"]
 Grade = Literal["passed", "failed"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+NOT_WATCHED = "not watched"
+STANDINGS = (STATUSES[0], NOT_WATCHED, *STATUSES[1:])  # what a pill or a badge can say
 SOUND = ("verified", "withdrawn", "passed")  # these fail nothing
 
 
@@ -117,23 +119,28 @@ class Current(Struct, frozen=True, kw_only=True):
     """What the checkout does today. It is no version of the case, so nothing stores it."""
 
     state: CurrentState
-    findings: list[str]  # what was seen, unless the bug is still fixed
-    returned: list[int]  # the numbers of the checks that fail as they once did
+    findings: dict[int, str]  # by number: the checks that show the bug, or else that cannot tell
     outcome: Outcome
-    commit: str
+    commit: str  # empty if the checkout could not be read
     is_dirty: bool  # whether it has uncommitted changes
-    repair: Place | None  # where the fix was, if the bug is back
-    has_result: bool = True  # False if the machine or the environment is why it is `changed`
+    repair: Place | None = None  # where the fix was, if the bug is back
+    cause: str | None = None  # what kept all its checks from telling, if one thing did
+    has_moved_on: bool = False  # whether its code, and not its environment, is why it is `changed`
 
     @property
     def words(self) -> str:
-        moved_on = "the code has moved on" if self.has_result else "no result"
-        return {"fixed": "still fixed", "regressed": "the bug is back"}.get(self.state, moved_on)
+        return {"fixed": "still fixed", "regressed": "the bug is back"}.get(self.state, NOT_WATCHED)
 
     @property
     def headline(self) -> str:
-        uncommitted = ", with uncommitted changes" if self.is_dirty else ""
-        return f"{self.words} at {self.commit[:7]}{uncommitted}"
+        place = f" at {self.commit[:7]}" if self.commit else ""
+        return self.words + place + (", with uncommitted changes" if self.is_dirty else "")
+
+    @property
+    def stand_ins(self) -> dict[int, str]:
+        """Name the checkout's own tests that were run in the place of checks, by number."""
+        numbered = enumerate(self.outcome.observations, 1)
+        return {n: seen.test.stand_in for n, seen in numbered if seen.test and seen.test.stand_in}
 
 
 class Evidence(Struct, frozen=True):
@@ -147,6 +154,12 @@ class Evidence(Struct, frozen=True):
     notices: list[str] = []  # what its author should hear, though it fails nothing
     caveats: list[str] = []  # those of them that its readers should hear too
     is_failed_by_current: bool = False  # whether its status is the checkout's doing alone
+
+    @property
+    def standing(self) -> str:
+        """Give the status, unless a plain `verified` would hide that current cannot tell."""
+        is_unwatched = self.current is not None and self.current.state == "changed"
+        return NOT_WATCHED if is_unwatched and self.status == "verified" else self.status
 
     @property
     def runs(self) -> dict[str, Outcome]:

@@ -40,6 +40,7 @@ class TestDetails:
     sides: tuple[str, str, str] | None  # of a failed comparison: left, operator and right
     output: str
     may_fail: bool = False  # whether it is marked `xfail`
+    stand_in: str | None = None  # the id of a tree's own test, if that was run in its place
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Observation:
     inputs_unchanged: bool | None = None
     wrong_kind: str | None = None  # why a value that is equal as data still fails
     test: TestDetails | None = None
-    is_evidence: bool = True  # only a probe keeps a check that showed nothing, beside the others
+    is_evidence: bool = True  # False for one that showed nothing, and is kept beside the others
     accidents: "tuple[Accident, ...]" = ()  # that touched it, harmless or not
 
 
@@ -69,6 +70,12 @@ def behaviour_of(observations: Iterable[Observation]) -> list[Value]:
         else [values.comparable(seen.actual), seen.wrong_kind]
         for seen in observations
     ]
+
+
+def is_failed_assertion(seen: Observation) -> bool:
+    """Tell whether a test came to say that a value is wrong."""
+    is_raised = bool(seen.test) and values.tag_of(seen.actual) == RAISED
+    return is_raised and seen.actual["value"].partition(":")[0] in ("AssertionError", "Failed")
 
 
 def unobserved(

@@ -1,22 +1,24 @@
-"""Whether a tree has a case's bug: the one rule for "fails as broken does"."""
+"""Whether a tree has a case's bug, by what each of its checks showed there."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from faultbook.base import values
-from faultbook.base.text import count
+from msgspec.structs import replace
+
 from faultbook.evidence.differences import summary
 from faultbook.evidence.model import Outcome
-from faultbook.evidence.observations import RAISED, Observation
+from faultbook.evidence.observations import Observation
 from faultbook.evidence.verdicts import check_name
 
-_MAX_FINDINGS = 3
-_LINE_OF_CHECK = re.compile(r'File "<check>", line (\d+)')
-_HANDLED = re.compile(r"(?m)^(.*)\n\nDuring handling of the above exception")
-
-
 Presence = Literal["present", "absent", "unknown"]
+
+
+class Reading(NamedTuple):
+    """What one check showed of a tree."""
+
+    seen: Observation
+    fails_like: str | None = None  # the role of a version that fails it in the same way
+    remark: str = ""  # why it cannot be taken at its word, or why nothing stood in for it
 
 
 class Sighting(NamedTuple):
@@ -24,8 +26,7 @@ class Sighting(NamedTuple):
 
     bug: Presence
     outcome: Outcome
-    findings: list[str]  # what was seen, unless the bug is absent
-    returned: list[int]  # the numbers of the checks that fail as they once did
+    findings: dict[int, str]  # by number: the checks that show the bug, or else that cannot tell
 
 
 def shows_a_bug(outcomes: Mapping[str, Outcome]) -> bool:
@@ -34,45 +35,36 @@ def shows_a_bug(outcomes: Mapping[str, Outcome]) -> bool:
     return not (broken.fault or fixed.fault or broken.passed)
 
 
-def judge_tree(outcomes: Mapping[str, Outcome], outcome: Outcome, label: str) -> Sighting:
-    """Look at each check that broken fails. `outcome` has an observation for every check."""
-    returned: dict[int, str] = {}
-    moved = []
-    pairs = zip(outcomes["broken"].observations, outcome.observations, strict=True)
-    for index, (before, now) in enumerate(pairs):
-        if before.passed or now.passed:
-            continue
-        name = check_name(index, now)
-        if not now.is_evidence:
-            moved.append(f"{label} {now.actual['value']}")
-        elif role := next(_failing_alike(outcomes, index, now), None):
-            returned[index + 1] = f"{label} fails {name} just as {role} does: {summary(now)}"
-        else:
-            moved.append(f"{label} fails {name} in a new way: {summary(now)}")
-    bug: Presence = "present" if returned else "unknown" if moved else "absent"
-    findings = list(dict.fromkeys(returned.values() or moved))
-    if more := len(findings[_MAX_FINDINGS:]):
-        findings[_MAX_FINDINGS:] = [f"and {count(more, 'more check')}"]
-    return Sighting(bug, outcome, findings, list(returned))
-
-
-def _failing_alike(outcomes: Mapping[str, Outcome], index: int, now: Observation) -> Iterator[str]:
+def failures_to_watch(outcomes: Mapping[str, Outcome]) -> dict[int, dict[str, Observation]]:
+    """Find the checks that broken or the attempt fails, by index, and how each fails them."""
+    failures: dict[int, dict[str, Observation]] = {}
     for role in ("broken", "attempt"):
-        seen = outcomes[role].observations if role in outcomes else []
-        if index < len(seen) and not seen[index].passed and _is_same_failure(seen[index], now):
-            yield role
+        for index, seen in enumerate(outcomes[role].observations if role in outcomes else ()):
+            if not seen.passed:
+                failures.setdefault(index, {})[role] = seen
+    return dict(sorted(failures.items()))
 
 
-def _is_same_failure(before: Observation, now: Observation) -> bool:
-    if values.tag_of(before.actual) == values.tag_of(now.actual) == RAISED:
-        return _exception_and_line(before) == _exception_and_line(now)
-    return values.equal(before.actual, now.actual) and before.wrong_kind == now.wrong_kind
+def judge_tree(outcome: Outcome, readings: Mapping[int, Reading], label: str) -> Sighting:
+    """Judge by the readings of the watched checks. `label` names the tree in the findings."""
+    findings = {
+        i + 1: f"{label} {_in_words(i, r)}" for i, r in readings.items() if not r.seen.passed
+    }
+    returned = {n: text for n, text in findings.items() if readings[n - 1].fails_like}
+    seen = [readings[i].seen if i in readings else s for i, s in enumerate(outcome.observations)]
+    outcome = replace(outcome, observations=seen, exit_code=int(not all(s.passed for s in seen)))
+    bug: Presence = "present" if returned else "unknown" if findings else "absent"
+    return Sighting(bug, outcome, returned or findings)
 
 
-def _exception_and_line(seen: Observation) -> tuple[str, object, list[str]]:
-    """Give the line of the test or the check. Those of the code move with every edit."""
-    line = seen.test.failed_at if seen.test else _LINE_OF_CHECK.findall(seen.stderr)
-    # `pytest.warns` says "DID NOT WARN" also when its block raised, as a removed keyword does.
-    masked = _HANDLED.findall(seen.stderr) if seen.actual["value"].startswith("Failed: ") else []
-    steady = [values.OBJECT_ADDRESS.sub("", text) for text in (seen.actual["value"], *masked)]
-    return steady[0], line, steady[1:]
+def _in_words(index: int, reading: Reading) -> str:
+    seen, name = reading.seen, check_name(index, reading.seen)
+    if seen.test and seen.test.stand_in:
+        name += f", for which its own `{seen.test.stand_in}` stands in,"
+    if reading.fails_like:
+        return f"fails {name} just as {reading.fails_like} does: {summary(seen)}"
+    if seen.is_evidence:
+        what = f"fails {name}{'' if reading.remark else ' in a new way'}: {summary(seen)}"
+    else:
+        what = f"gives no result for check {index + 1}: it {seen.actual['value']}"
+    return f"{what}; {reading.remark}" if reading.remark else what

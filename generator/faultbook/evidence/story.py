@@ -24,7 +24,7 @@ def smallest_failure(evidence: Evidence, role: str) -> int | None:
     outcome = evidence.outcomes.get(role)
     sizes = []
     for index, seen in enumerate(outcome.observations if outcome else ()):
-        if not seen.passed:
+        if seen.is_evidence and not seen.passed:
             question = evidence.question(index)
             text = (show_question(question) if question else "") + show(seen.expected)
             sizes.append((question is None, len(text + show(seen.actual)), index))
@@ -39,6 +39,8 @@ def attempt_effect(evidence: Evidence) -> AttemptEffect | None:
     effect = AttemptEffect([], [], [])
     pairs = zip(broken.observations, attempt.observations, strict=True)
     for number, (before, after) in enumerate(pairs, 1):
+        if not (before.is_evidence and after.is_evidence):
+            continue
         if not before.passed:
             (effect.mended if after.passed else effect.left).append(number)
         elif not after.passed:

@@ -21,6 +21,7 @@ class Job(Struct, frozen=True, kw_only=True):
     laps: int = 1  # with more, the time limits start afresh this often, as the answer grows
     preload: tuple[str, ...] = ()  # installed modules, which a server may import once for all runs
     cuts_output: bool = False  # otherwise, to print too much exceeds a limit
+    take: str = ""  # jobs that differ only in this are runs of their own in the cache
     is_build: bool = False  # then its run tells what it opened, and hands back its product
 
 

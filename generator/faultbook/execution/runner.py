@@ -41,8 +41,10 @@ class Runner:
         self.executor = Executor(environment, self.packages)
         self.dependencies = Dependencies()
         self.starved_keys: deque[bytes] = deque(maxlen=10_000)
+        self.take = ""
 
     def run(self, job: Job, hash_seed: int = 0) -> Run:
+        job = msgspec.structs.replace(job, take=self.take) if self.take else job
         timeout = min(job.timeout or self.environment.timeout, self.environment.timeout)
         if self.cache is None:
             self.depend_on_more()
@@ -64,6 +66,15 @@ class Runner:
             self._depend_on(saved)
             self.cache.put(saved)
         return run
+
+    @contextlib.contextmanager
+    def retaking(self, take: str) -> Iterator[None]:
+        """Run the block's jobs anew, unless they have been run under this very name."""
+        usual, self.take = self.take, take
+        try:
+            yield
+        finally:
+            self.take = usual
 
     def forget_starved_runs(self) -> None:
         """Remove them from the cache. Only the caller can tell that one of them failed."""

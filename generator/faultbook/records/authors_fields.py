@@ -19,6 +19,7 @@ def without_authors_fields(raw: dict[str, Any]) -> dict[str, Any]:
     is_theirs = {
         "repo": True,
         "superseded": True,
+        "test_data": True,
         "tests": not has_tests,
         "environment": not isinstance(name := raw.get("environment"), str) or id_fault(name),
         "files": is_program,

@@ -29,7 +29,7 @@ from faultbook.records.validation import convert, missing_field_error, to_record
 from faultbook.records.yaml_text import parse_yaml
 
 _NOT_TEXT = {"checks", "variant", "timeout", "provenance", "visibility", "withdrawn", "exact"}
-_NOT_TEXT |= {"superseded", "tests", "versions"}
+_NOT_TEXT |= {"superseded", "tests", "test_data", "versions"}
 
 
 def read_folder(
@@ -161,7 +161,7 @@ def _is_text(field: Field) -> bool:
     match field:
         case ("checks", int(), "name" | "call" | "raises") | ("aliases" | "include", int()):
             return True
-        case ("tests", int()) | ("versions", _):
+        case ("tests" | "test_data", int()) | ("versions", _):
             return True
         case (name,):
             return name not in _NOT_TEXT
@@ -172,8 +172,7 @@ def _as_json(data: Any) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise RecordError("must hold keys such as `title:` and `checks:`", line=1)
     refuse_unknown_keys(data)
-    if isinstance(data.get("tests"), str):
-        data = data | {"tests": [data["tests"]]}
+    data = data | {k: [data[k]] for k in ("tests", "test_data") if isinstance(data.get(k), str)}
     written = convert(data, CaseFile)
     if not written.checks and not written.tests:
         raise missing_field_error(data, (), "tests" if written.repo else "checks")

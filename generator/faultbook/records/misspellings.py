@@ -16,7 +16,9 @@ from faultbook.records.problems import Field, Notify, RecordError, field_name
 _EXCUSES = ("withdrawn", "superseded")
 _GUARDED = ("visibility", "case", *_EXCUSES)
 # An archive may have a `superseded` or a `supersedes` of its own.
-_FIELDS_BESIDE_SOURCES = tuple(name for name in Case.__struct_fields__ if name != "superseded")
+_FIELDS_BESIDE_SOURCES = tuple(
+    name for name in Case.__struct_fields__ if name not in ("superseded", "test_data")
+)
 _MEANS_PRIVATE = {"private": True, "hidden": True, "public": False, "visible": False}
 _YES = ("true", "yes", "y", "on", "1")
 _NO = ("false", "no", "n", "off", "0", "none", "null", "nil", "never", "nope", "na", "notyet")

@@ -101,6 +101,10 @@ class Story(Shared, frozen=True, kw_only=True):
     repo: Annotated[str, Meta(description="A name under `repos` in mkdocs.yml.")] | None = None
     environment: Annotated[str, Meta(description="A name under `environments`.")] | None = None
     tests: NodeIds | None = None
+    test_data: (
+        Annotated[list[str], Meta(description="More files that every version takes from the fix.")]
+        | None
+    ) = None
 
 
 class Versions(Struct, frozen=True):

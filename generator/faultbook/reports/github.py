@@ -32,7 +32,7 @@ def github_report(
                 yield f"::{level} title={cells[0]}::{_SEE_PRIVATE}\n"
             else:
                 first = [*result.messages, *evidence.notices][0]
-                cells = (result.id or result.path, evidence.status, first)
+                cells = (result.id or result.path, evidence.standing, first)
                 yield _annotation(result, level, page_of)
             rows.append("".join(f"<td>{html.escape(safe_line(clip(c, 400)))}</td>" for c in cells))
     yield f"{tally.sentence()}\n"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from faultbook.base.text import encodable
-from faultbook.evidence.model import STATUSES, Outcome, Result, Strength
+from faultbook.evidence.model import STATUSES, Observation, Outcome, Result, Strength
 from faultbook.reports.tally import Tally, is_judged_inside
 
 FORMAT = 1
@@ -81,10 +81,15 @@ def _run_fields(role: str, outcome: Outcome) -> dict[str, Any]:
                 "expected": seen.expected,
                 "passed": seen.passed,
                 **inputs_field(seen.inputs_unchanged),
+                **_stand_in_field(seen),
             }
             for seen in outcome.observations
         ],
     }
+
+
+def _stand_in_field(seen: Observation) -> dict[str, str]:
+    return {"stand_in": encodable(seen.test.stand_in)} if seen.test and seen.test.stand_in else {}
 
 
 def _strength_fields(strength: Strength) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
 from faultbook.base.text import safe_line
-from faultbook.evidence.model import SOUND, Result
+from faultbook.evidence.model import NOT_WATCHED, SOUND, Result
 from faultbook.reports.tally import Tally
 from faultbook.reports.text import explain
 
@@ -17,9 +17,10 @@ def junit_report(results: Iterable[Result], tally: Tally) -> Iterator[str]:
     with tempfile.TemporaryFile("w+", encoding="ascii") as cases:
         cases.writelines(map(_test_case, tally.counting(results)))
         errors = sum(tally.statuses[status] for status in _ERRORS)
+        skipped = tally.statuses["withdrawn"] + tally.unwatched
         counts = (
             f'name="faultbook" tests="{tally.statuses.total()}" errors="{errors}" '
-            f'failures="{tally.failures - errors}" skipped="{tally.statuses["withdrawn"]}"'
+            f'failures="{tally.failures - errors}" skipped="{skipped}"'
         )
         yield '<?xml version="1.0" encoding="UTF-8"?>\n'
         yield f"<testsuites {counts}>\n<testsuite {counts}>\n"
@@ -40,7 +41,9 @@ def _test_case(result: Result) -> str:
     )
     if status == "withdrawn":
         ElementTree.SubElement(case, "skipped", message=status)
-    elif status not in SOUND:
+    elif result.evidence.standing == NOT_WATCHED:
+        ElementTree.SubElement(case, "skipped", message=NOT_WATCHED)
+    if status not in SOUND:
         lines = explain(result)
         tag = "error" if status in _ERRORS else "failure"
         ElementTree.SubElement(case, tag, type=status, message=lines[0]).text = "\n".join(lines)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from faultbook.base.text import count
-from faultbook.evidence.model import SOUND, STATUSES, Result
+from faultbook.evidence.model import NOT_WATCHED, SOUND, STATUSES, Result
 
 ISOLATION_WORDS = {
     "full": "fully sandboxed",
@@ -25,6 +25,7 @@ def is_judged_inside(result: Result) -> bool:
 class Tally:
     def __init__(self) -> None:
         self.statuses: Counter[str] = Counter()
+        self.unwatched = 0  # of those that are verified
         self.executed = 0
         self.cached = 0
         self.judged_inside = False
@@ -32,6 +33,7 @@ class Tally:
 
     def add(self, result: Result) -> None:
         self.statuses[result.evidence.status] += 1
+        self.unwatched += result.evidence.standing == NOT_WATCHED
         self.judged_inside |= is_judged_inside(result)
         for outcome in result.evidence.runs.values():
             self.cached += outcome.cached
@@ -55,6 +57,7 @@ class Tally:
     def sentence(self, noun: str = "record") -> str:
         order = (*STATUSES, "passed", "failed")
         statuses = ", ".join(f"{self.statuses[s]:,} {s}" for s in order if self.statuses[s])
+        statuses += f"; {self.unwatched:,} {NOT_WATCHED}" if self.unwatched else ""
         runs = f"{self.executed:,} executed, {self.cached:,} cached"
         isolation = f"; {ISOLATION_WORDS[self.isolation]}" if self.isolation else ""
         total = count(self.statuses.total(), noun)

@@ -6,7 +6,7 @@ import click
 
 from faultbook.base.text import clip, count, safe_line, visible
 from faultbook.evidence.differences import remark, summary
-from faultbook.evidence.model import SOUND, Evidence, Result, Strength
+from faultbook.evidence.model import NOT_WATCHED, SOUND, Evidence, Result, Strength
 from faultbook.evidence.notation import show, show_question
 from faultbook.evidence.story import smallest_failure
 from faultbook.evidence.verdicts import check_name
@@ -39,7 +39,7 @@ def text_report(results: Iterable[Result], tally: Tally, noun: str = "record") -
                 continue
             details = explain(result)
             details += explain_strength(evidence.strength) if evidence.strength else []
-        status = status_word(evidence.status)
+        status = status_word(evidence.status, is_in_doubt=evidence.standing == NOT_WATCHED)
         # Every student's file may be called solution.py.
         name = result.path if evidence.status in ("passed", "failed") else result.id or result.path
         headline = safe_line(f"{name}  {scoreboard(evidence)}".rstrip())
@@ -49,8 +49,9 @@ def text_report(results: Iterable[Result], tally: Tally, noun: str = "record") -
     yield tally.ending(noun)
 
 
-def status_word(status: str) -> str:
-    return click.style(f"{status:9}", _COLOURS.get(status, "red"), bold=True)
+def status_word(status: str, *, is_in_doubt: bool = False) -> str:
+    colour = "yellow" if is_in_doubt else _COLOURS.get(status, "red")
+    return click.style(f"{status:9}", colour, bold=True)
 
 
 def scoreboard(evidence: Evidence) -> str:
@@ -72,11 +73,11 @@ def _current(evidence: Evidence) -> Iterator[str]:
     if not (current := evidence.current) or current.state == "fixed":
         return
     if evidence.status == "regressed":
-        yield from _explain_check(evidence, "current", current.returned[0] - 1)
+        yield from _explain_check(evidence, "current", min(current.findings) - 1)
     if current.repair:
         intact = "" if current.repair.is_altered else " It is still there, so look elsewhere."
         yield f"The fix had touched {current.repair}.{intact}"
-    if current.has_result:
+    if current.has_moved_on or current.state == "regressed":
         yield "If that change is meant, give the case `superseded:` and the reason."
 
 

@@ -39,7 +39,7 @@ _TREES_KEPT = 8  # neighbouring cases share commits, and one case asks for each 
 
 
 class Snapshot(NamedTuple):
-    """The tracked files as they were on disk at one moment."""
+    """The checkout as it was on disk at one moment."""
 
     tree: GitTree
     head: Commit
@@ -137,19 +137,19 @@ class Checkout:
             return self._of_patch(entries, tree.basis)
 
     def on_disk(self) -> GitTree:
-        """Read the tracked files as they are now. If none is changed, the digest is HEAD's."""
-        return self._completed(
-            self._lister.on_disk(self._wanted, within_submodules=True), self._basis(None)
-        )
+        """Read the files that git does not ignore. If none is changed, the digest is HEAD's."""
+        tracked = self._lister.on_disk(self._wanted, within_submodules=True)
+        entries = overlaid(self._lister.untracked(self._wanted), tracked)
+        return self._completed(entries, self._basis(None))
 
     @functools.cached_property
     def snapshot(self) -> Snapshot:
-        """Read the tracked files once, for all the repository's cases."""
+        """Read the checkout once, for all the repository's cases."""
         head, tree = self.resolve("HEAD"), self.on_disk()
         return Snapshot(tree, head, tree.digest != self.tree(head.id).digest)
 
     def uncommitted(self) -> GitTree:
-        """Do as `on_disk`, less the edits within submodules, which `git diff` does not show."""
+        """Read what `git diff HEAD` shows: no untracked file, and no edit within a submodule."""
         return self._completed(
             self._lister.on_disk(self._wanted, within_submodules=False), self._basis(None)
         )
@@ -161,7 +161,7 @@ class Checkout:
         )
 
     def untracked_modules(self) -> list[str]:
-        """List the Python files that git neither tracks nor ignores, which no tree holds."""
+        """List the Python files that git neither tracks nor ignores, which no patch holds."""
         listing = self.git.run("ls-files", "-z", "--others", "--exclude-standard", "--", "*.py")
         return list(filter(self._wanted, listing.decode(errors="replace").split("\0")[:-1]))
 

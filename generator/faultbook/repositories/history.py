@@ -1,16 +1,26 @@
 """The versions of one case, as its repository has them."""
 
 import posixpath
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from faultbook.base.test_ids import TestId
+from faultbook.base.text import clip
 from faultbook.records.model import Case, Role, helpers_of
 from faultbook.repositories.checkout import Change, Checkout
-from faultbook.repositories.entries import GitTree, with_files
+from faultbook.repositories.entries import GitTree, changed_paths, with_files
+from faultbook.repositories.inline_tests import doctests_in, with_inline_tests_of
 from faultbook.repositories.model import Commit, Repository, RepositoryError
-from faultbook.repositories.overlay import changed_code, import_folders, with_tests_of
-from faultbook.repositories.pytest_config import config_for, settings_in, with_test_paths_of
+from faultbook.repositories.modules import defines_tests, importers_of, package_of
+from faultbook.repositories.overlay import (
+    changed_code,
+    import_folders,
+    with_files_of,
+    with_tests_of,
+)
+from faultbook.repositories.pytest_config import OWN_FILES, config_for, settings_in
+from faultbook.repositories.test_files import product_modules, with_test_paths_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,8 @@ class History:
     original: GitTree  # the broken version, with its own tests
     changes: Mapping[Role, Change]  # of the attempt and the fix
     helpers: Mapping[str, bytes]  # the case's own files, which every tree gets
+    inline: tuple[str, ...]  # the modules of the product that hold some of the case's tests
+    as_configured: Repository  # before the fix had said which files are tests
 
     @cached_property
     def trees(self) -> dict[Role, GitTree]:
@@ -34,9 +46,35 @@ class History:
 
     def ready_to_run(self, tree: GitTree) -> GitTree:
         """Give a tree the fixed version's tests, and the case's helpers."""
-        return with_files(
-            with_tests_of(self.changes["fixed"].after, tree, self.repository), self.helpers
-        )
+        fixed = self.changes["fixed"].after
+        tree = with_tests_of(fixed, tree, self.sorting_for(tree))
+        return with_files(with_inline_tests_of(fixed, tree, self.inline), self.helpers)
+
+    def with_own_helpers(self, tree: GitTree, modules: Collection[str]) -> GitTree:
+        """Do as `ready_to_run`, but leave a tree its own conftests, helpers and configuration."""
+
+        def is_its_own(path: str) -> bool:
+            name = posixpath.basename(path)
+            is_helper = name.endswith(".py") and path in tree.files and path not in modules
+            return is_helper or (name in ("conftest.py", *OWN_FILES) and path not in self.helpers)
+
+        ready = self.ready_to_run(tree)
+        paths = changed_paths(tree, ready)
+        own = {p for p in paths if p not in ready.files or (is_its_own(p) and p not in self.inline)}
+        return with_files_of(tree, ready, own)
+
+    def with_tests_of(self, tree: GitTree, role: Role) -> GitTree:
+        """Give one of the case's versions another tree's tests."""
+        version = with_tests_of(tree, self.trees[role], self.sorting_for(tree))
+        return with_inline_tests_of(tree, version, (p for p in self.inline if p in tree.files))
+
+    def sorting_for(self, tree: GitTree) -> Repository:
+        """Tell tests from code in another tree, which may have code that is named as a test."""
+        fixed, repository = self.changes["fixed"].after, self.repository
+        if not any(repository.is_test_file(path) for path in tree.files if path not in fixed.files):
+            return repository
+        own = with_test_paths_of(tree, self.as_configured).code_files.difference(fixed.files)
+        return replace(repository, code_files=repository.code_files | own)
 
     def repaired_files(self) -> list[str]:
         """List the files, other than tests, that the fix itself changed."""
@@ -81,16 +119,52 @@ def history_of(checkout: Checkout, case: Case) -> History:
                 changes[role] = checkout.change_of(version.commit or "", broken.id)
     except RepositoryError as error:
         raise RepositoryError(f"versions.{role}: {error}") from error
-    repository = with_test_paths_of(changes["fixed"].after, checkout.repository)
-    return History(repository, checkout.prefix, broken, original, changes, helpers_of(case))
+    fix = changes["fixed"]
+    for path in case.test_data or ():
+        if path not in fix.after.files:
+            raise RepositoryError(f"test_data: the fixed version has no file `{clip(path, 100)}`")
+    repository = with_test_paths_of(fix.after, checkout.repository)
+    whole, inline = _named_files(case.tests or (), fix, repository)
+    return History(
+        replace(repository, test_files=frozenset((*whole, *(case.test_data or ())))),
+        checkout.prefix,
+        broken,
+        original,
+        changes,
+        helpers_of(case),
+        tuple(inline),
+        checkout.repository,
+    )
 
 
-def package_of(path: str, tree: GitTree) -> str:
-    """Name the outermost package around a module, or else the module."""
-    name = path.removesuffix(".py")
-    while f"{posixpath.dirname(name)}/__init__.py" in tree.files:
-        name = posixpath.dirname(name)
-    return posixpath.basename(name)
+def _named_files(
+    tests: Iterable[str], fix: Change, repository: Repository
+) -> tuple[list[str], list[str]]:
+    """Sort the files that hold these tests, and would count as code.
+
+    The first come from the fix whole. The others are the product too, so only their tests can.
+    """
+    tree, named = fix.after, {TestId.parse(test).file.rstrip("/") for test in tests}
+    folders = tuple(f"{name}/" for name in named if name not in tree.files)
+    paths = [p for p in tree.files if p in named or (p.startswith(folders) and p.endswith(".py"))]
+    whole, inline = [], []
+    for path in (path for path in paths if not repository.is_test_file(path)):
+        if not path.endswith(".py"):
+            whole.append(path)
+        elif not defines_tests(tree.entries[path]):
+            inline += [path] * bool(doctests_in(path, tree))
+        elif path in fix.before.files and _is_product(path, fix, repository):
+            inline.append(path)
+        else:
+            whole.append(path)
+    return whole, inline
+
+
+def _is_product(path: str, fix: Change, repository: Repository) -> bool:
+    tree = fix.after
+    users = (p for p in product_modules(tree, repository) if not defines_tests(tree.entries[p]))
+    repaired = [each for each in changed_code(fix.before, tree, repository) if each.endswith(".py")]
+    return repaired == [path] or bool(importers_of(path, tree, users))
 
 
 def _top_level_names(paths: Iterable[str], start: str) -> set[str]:

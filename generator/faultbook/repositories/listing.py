@@ -1,9 +1,12 @@
-"""Listing the files of a commit, and the tracked files as they are on disk."""
+"""Listing the files of a commit, and those of the checkout as it is on disk."""
 
+import contextlib
 import os
+import posixpath
 from collections.abc import Callable
 from pathlib import Path
 
+from faultbook.base.folders import SITE_INVENTORY
 from faultbook.records.decoding import original_bytes
 from faultbook.repositories.entries import (
     LINK,
@@ -19,6 +22,12 @@ from faultbook.repositories.git import Git
 from faultbook.repositories.model import RepositoryError
 
 Wanted = Callable[[str], bool]
+
+_MARKS_OF_TOOLS = (
+    "pyvenv.cfg",
+    "CACHEDIR.TAG",
+    SITE_INVENTORY,
+)  # each lies at the top of its folder
 
 
 class Lister:
@@ -77,6 +86,24 @@ class Lister:
                 to_read[path] = indexed
         require_within_limits(len(to_read), sum(entry.size for entry in to_read.values()))
         return entries | self._read(to_read)
+
+    def untracked(self, wanted: Wanted) -> dict[str, Entry]:
+        """Take the files that git neither tracks nor ignores, less those that tools made."""
+        listing = path_text(self.git.run("ls-files", "-z", "--others", "--exclude-standard"))
+        paths = [path for path in listing.split("\0")[:-1] if is_plain_path(path) and wanted(path)]
+        marks = (posixpath.split(path) for path in paths)
+        made = tuple(f"{folder}/" for folder, name in marks if name in _MARKS_OF_TOOLS)
+        paths = [p for p in paths if not p.startswith(made) and "/__pycache__/" not in f"/{p}"]
+        statuses = filter(None, (_status(self.git.folder / path) for path in paths))
+        require_within_limits(len(paths), sum(status.st_size for status in statuses))
+        entries = {}
+        for path in paths:
+            with contextlib.suppress(FileNotFoundError):  # such as an editor's, a moment ago
+                entries[path] = read_entry(self.git.folder, path, self.algorithm)
+        found = {path: entry for path, entry in entries.items() if entry}
+        for path, submodule in self._submodules.items():
+            found |= _below(path, submodule.untracked(_within(path, wanted)))
+        return found
 
     def close(self) -> None:
         self.git.close()

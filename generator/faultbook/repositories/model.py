@@ -36,8 +36,13 @@ class Repository:
     files: tuple[tuple[str, str], ...] = ()  # the path and text of each generated file
     watch: bool = True
     hidden: tuple[Path, ...] = ()  # the casebook's records and cache, which no tree may hold
+    # For one case, these two overrule the patterns.
+    test_files: frozenset[str] = frozenset()
+    code_files: frozenset[str] = frozenset()
 
     def is_test_file(self, path: str) -> bool:
+        if path in self.test_files or path in self.code_files:
+            return path in self.test_files
         return _matcher(self.test_paths or DEFAULT_TEST_PATHS)(path)
 
 

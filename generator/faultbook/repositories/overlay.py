@@ -8,15 +8,16 @@ from faultbook.repositories.pytest_config import OWN_FILES
 
 def with_tests_of(fixed: GitTree, tree: GitTree, repository: Repository) -> GitTree:
     """Replace a tree's test files with the fixed version's."""
-    return _with_files_of(fixed, tree, set(changed_tests(tree, fixed, repository)))
+    return with_files_of(fixed, tree, set(changed_tests(tree, fixed, repository)))
 
 
 def with_secrets_of(old: GitTree, tree: GitTree) -> GitTree:
     """Undo a tree's changes to the files that hold secrets."""
-    return _with_files_of(old, tree, set(filter(is_secret_file, changed_paths(old, tree))))
+    return with_files_of(old, tree, set(filter(is_secret_file, changed_paths(old, tree))))
 
 
-def _with_files_of(other: GitTree, tree: GitTree, paths: set[str]) -> GitTree:
+def with_files_of(other: GitTree, tree: GitTree, paths: set[str]) -> GitTree:
+    """Make these paths of a tree as they are in another, which may lack them."""
     if not paths:
         return tree
     kept = {path: entry for path, entry in tree.entries.items() if path not in paths}

@@ -17,7 +17,7 @@ from faultbook.records.names import id_fault
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.model import Repository
-from faultbook.repositories.pytest_config import with_test_paths_of
+from faultbook.repositories.test_files import with_test_paths_of
 from faultbook.scaffold.services import services_for
 
 _REMOTE = re.compile(
@@ -63,7 +63,7 @@ def repository_options(path: Path, casebook: Path, present: Options) -> dict[str
     root = path.resolve()
     repository = Repository(name=str(path), path=root, install=(".",))
     with contextlib.closing(Checkout(repository)) as checkout:
-        tree = checkout.on_disk()
+        tree = checkout.uncommitted()
         is_test = with_test_paths_of(tree, repository).is_test_file
         tests = [file for file in tree.files if file.endswith(".py") and is_test(file)]
         folders = _project_folders(tree)

@@ -13,7 +13,7 @@ import jinja2
 from faultbook.base import text
 from faultbook.base.errors import FaultbookError
 from faultbook.base.folders import PACKAGE, tree_digest
-from faultbook.evidence.model import STATUSES
+from faultbook.evidence.model import STANDINGS
 from faultbook.reports.tally import ISOLATION_WORDS
 from faultbook.site import urls
 from faultbook.site.origin import public_url
@@ -90,7 +90,7 @@ def _environment(overrides: str | None, _digest: str) -> jinja2.Environment:
         finalize=_printable,
     )
     code = CodeFilters(environment.get_template("tokens.html").module)
-    environment.globals.update(urls=urls, STATUSES=STATUSES, ISOLATION_WORDS=ISOLATION_WORDS)
+    environment.globals.update(urls=urls, STATUSES=STANDINGS, ISOLATION_WORDS=ISOLATION_WORDS)
     environment.globals.update(SIGNS=SIGNS, faultbook_url=public_url)
     environment.filters.update(
         mark_cells=code.mark_cells,

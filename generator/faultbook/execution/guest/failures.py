@@ -38,6 +38,8 @@ class Failures:
         """Describe an exception, or give nothing if it only skips the test."""
         if any(kind.__name__ in _NOT_FAILURES for kind in type(error).__mro__):
             return {}
+        if hasattr(item, "dtest") and phase == "call":
+            return self._of_doctest(error)
         frames = [
             (frame.f_code.co_filename, frame.f_code.co_name, n) for frame, n in _frames(error)
         ]
@@ -85,6 +87,24 @@ class Failures:
             text = "…" + text[-length:] if keep_end else text[:length] + "…"
         self.budget -= len(text)
         return text
+
+    def _of_doctest(self, error: Any) -> dict[str, Any]:
+        """Describe the first example that failed. The error's own words only name the test."""
+        error = getattr(error, "failures", [error])[0]
+        source = error.example.source.strip() if hasattr(error, "example") else ""
+        if hasattr(error, "got"):
+            sides = [repr(error.got.rstrip()), "==", repr(error.example.want.rstrip())]
+            return {
+                "error": "AssertionError",
+                "message": self.clipped(f">>> {source}\nassert {' '.join(sides)}"),
+                "sides": [self.clipped(side) for side in sides],
+            }
+        error = error.exc_info[1] if hasattr(error, "exc_info") else error
+        return {
+            "error": type(error).__name__,
+            "message": self.clipped(self._message(error)[0]),
+            "traceback": self.clipped(f">>> {source}\n{self._traceback(error)}", keep_end=True),
+        }
 
     def _message(self, error: BaseException) -> tuple[str, list[str] | None]:
         """Give the message without pytest's explanations, and the two sides if it has just two."""

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 from faultbook.base.test_ids import TestId
 from faultbook.execution.guest import django_setup, imports, overrides
 from faultbook.execution.guest.failures import Failures
+from faultbook.execution.guest.naming import lasting_names
+from faultbook.execution.guest.openings import watch_openings
 
 if TYPE_CHECKING:
     Note = Callable[[dict[str, Any]], None]
@@ -43,8 +45,13 @@ def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
     ours = ["--rootdir", root, "--confcutdir", root, "--continue-on-collection-errors"]
     ours += ["--color=no", *_configuration(root, request["config"])]
     ours += ["--no-summary"] if int(pytest.__version__.partition(".")[0]) >= 6 else []
-    recorder = _Recorder(note, Failures(root), request["most"])
-    plugins = [_Selection(request["tests"], present), recorder]
+    selection = _Selection(request["tests"], present, root)
+    plugins = [selection, _Recorder(note, Failures(root), request["most"], selection.names)]
+    if request["watches_clock"]:
+        from faultbook.execution.guest.clocks import Clocks  # it loads `threading`
+
+        plugins.append(Clocks(note))
+    openers = watch_openings(root, request["watched_files"]) if request["watched_files"] else {}
     if is_own_way:
         ours += ["--tb=short"]  # under `native`, pytest-mock words its assertions otherwise
         ours += ["-o", f"cache_dir={os.path.join(os.path.dirname(root), '.pytest_cache')}"]
@@ -54,7 +61,8 @@ def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
         ours += ["-qq", "--tb=native", "-p", "no:cacheprovider"]
     if script := request.get("django_script"):
         django_setup.configure_by(os.path.join(root, script))
-    return {"exit": int(pytest.main([*ours, *request["arguments"], *present], plugins))}
+    code = int(pytest.main([*ours, *request["arguments"], *present], plugins))
+    return {"exit": code, "openers": openers}
 
 
 def _configuration(root: str, config: list[str] | None) -> list[str]:
@@ -79,8 +87,10 @@ def _configuration(root: str, config: list[str] | None) -> list[str]:
 class _Selection:
     """Keeps the wanted tests. Given their ids, pytest would refuse all if one were missing."""
 
-    def __init__(self, tests: list[str], files: list[str]) -> None:
+    def __init__(self, tests: list[str], files: list[str], root: str) -> None:
         self.files = files
+        self.root = root
+        self.names: dict[str, str] = {}  # by pytest's ids
         self.tests = {test.rstrip("/") for test in tests}
         self.ancestors = {start for test in self.tests for start in TestId.parse(test).lineage}
 
@@ -93,7 +103,8 @@ class _Selection:
         return None if node_id in self.ancestors or self._is_wanted(node_id) else []
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        items[:] = [item for item in items if self._is_wanted(item.nodeid)]
+        self.names.update(lasting_names((item.nodeid for item in items), self.tests, self.root))
+        items[:] = [item for item in items if self._is_wanted(self.names[item.nodeid])]
 
     def _is_wanted(self, node_id: str) -> bool:
         return not self.tests.isdisjoint(TestId.parse(node_id).lineage)
@@ -102,8 +113,9 @@ class _Selection:
 class _Recorder:
     """Notes what is collected, and how each test ends."""
 
-    def __init__(self, note: Note, failures: Failures, most: int) -> None:
+    def __init__(self, note: Note, failures: Failures, most: int, names: dict[str, str]) -> None:
         self.most = most
+        self.names = names
         self.note = note
         self.failures = failures
         self.numbers: dict[str, int] = {}
@@ -117,7 +129,7 @@ class _Recorder:
     def pytest_collection_finish(self, session: Any) -> None:
         for item in session.items:
             self.numbers.setdefault(item.nodeid, len(self.numbers))
-        self.note({"collected": list(self.numbers)})
+        self.note({"collected": [self.names.get(each, each) for each in self.numbers]})
         if len(self.numbers) > self.most:
             session.items.clear()
 

@@ -50,7 +50,9 @@ class ProjectRunner(Runner):
                 job = self._installed(job, job.tree, dependencies)
         except InstallError as error:
             return self._obstructed(error)
-        return self.workshop.runner(dependencies.environment).run(job, hash_seed)
+        return self.workshop.runner(dependencies.environment).run(
+            replace(job, take=self.take), hash_seed
+        )
 
     def forget_starved_runs(self) -> None:
         self.workshop.forget_starved_runs()

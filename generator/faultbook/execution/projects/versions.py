@@ -24,7 +24,7 @@ from faultbook.execution.projects.wheels import Unpacked
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.dates import Tag, last_change, nearest_tag
 from faultbook.repositories.entries import GitTree
-from faultbook.repositories.pytest_config import with_test_paths_of
+from faultbook.repositories.test_files import with_test_paths_of
 
 _UNTIL_TOOLS_KNOW_A_PYTHON = timedelta(60)
 

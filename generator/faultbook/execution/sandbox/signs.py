@@ -29,8 +29,8 @@ _CLOCK_IMPORTS = re.compile(
     rb"|queue|concurrent|multiprocessing|subprocess|select(ors)?|socket|http|urllib|sqlite3|ctypes)\b"
     rb"|os\.times"
 )
-_TIMED_OUT = re.compile(
-    r'Timeout(Error|Expired|Exception|[":])|timed out|Cancelled|DeadlineExceeded'
+TIMED_OUT = re.compile(
+    r'Timeout(Error|Expired|Exception|[":]| \(?>)|timed out|Cancelled|DeadlineExceeded'
 )
 _SIGNALS_FROM_OUTSIDE = (-1, -2, -9, -15)
 _SHORTAGE = re.compile(
@@ -104,7 +104,7 @@ def _waits_that_matter(job: Job, raw: RawRun, said: str, *, uses_libraries: bool
         return raw.starved
     if not uses_libraries and not _mentions(job, _CLOCK_IMPORTS):
         return []
-    if _TIMED_OUT.search(said) or (job.tree.module and _mentions(job, _CLOCKS)):
+    if TIMED_OUT.search(said) or (job.tree.module and _mentions(job, _CLOCKS)):
         return raw.starved
     # Any repository or library names a clock somewhere, so there a short wait is no cause to doubt.
     long_waits = [accident for accident in raw.starved if accident.waited > LONG_SECONDS]

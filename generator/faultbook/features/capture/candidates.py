@@ -25,6 +25,7 @@ class Candidate:
     title: str | None = None
     issues: tuple[int, ...] = ()
     merged: tuple[str, ...] = ()  # the commits that a merge brought in
+    merge: "Candidate | None" = None  # that brought it into the range's own line of commits
 
 
 def candidates_in(checkout: Checkout, span: str) -> list[Candidate]:
@@ -32,7 +33,12 @@ def candidates_in(checkout: Checkout, span: str) -> list[Candidate]:
     older, _, newer = span.partition("..")
     start, end = _start_of_range(checkout, older or "HEAD"), checkout.resolve(newer or "HEAD").id
     commits = map(checkout.commit, _commits_between(checkout, start, end))
-    return [_of_commit(checkout, commit) for commit in commits if commit.parents]
+    candidates = {commit.id: _of_commit(checkout, commit) for commit in commits if commit.parents}
+    merges: dict[str, Candidate] = {}
+    while tip := candidates.get(end):
+        merges |= dict.fromkeys(tip.merged, replace(tip, merged=()))
+        end = tip.before_fix
+    return [replace(each, merge=merges.get(commit)) for commit, each in candidates.items()]
 
 
 def candidate_at(

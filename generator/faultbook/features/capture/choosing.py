@@ -1,22 +1,12 @@
 """Choosing a captured case's tests, from what they did on each version."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from faultbook.base.test_ids import TestId
 from faultbook.base.text import clip
 from faultbook.harnesses.tests.log import Note, TestLog
 from faultbook.records import limits
-
-_MISSING_NAME = re.compile(
-    r"(?:ImportError|ModuleNotFoundError|NameError): .*"
-    r"|AttributeError: (?!'(?:NoneType|str|bytes|int|float|bool|list|tuple|dict|set)' object).*"
-    r"|TypeError: .*(?:unexpected|invalid|takes no) keyword argument.*",
-    re.DOTALL,
-)
-_FRAME = re.compile(r'(?m)^ *File "(.*)", line \d+, in (.*)')
-_QUOTED_NAME = re.compile(r"'(\w+)'")
 
 
 @dataclass(frozen=True)
@@ -25,6 +15,7 @@ class Trial:
 
     before: Sequence[TestLog]  # broken, and the attempt if there is one
     fixed: TestLog
+    subjects: Sequence[str] = ()  # the tests in question, if others ran only to prepare for them
 
     def is_check(self, name: str) -> bool:
         """Tell whether a test passes when fixed, and gives evidence on the other versions."""
@@ -34,25 +25,61 @@ class Trial:
     def mended(self) -> list[str]:
         """List the tests that go from failing to passing: first those that fail on broken."""
         failing = (n for log in self.before for n in log.collected if failed(log.endings.get(n)))
-        return list(filter(self.is_check, dict.fromkeys(failing)))
+        return [n for n in dict.fromkeys(failing) if self.is_check(n) and self._is_subject(n)]
 
-    def tests_for_a_case(self) -> list[str]:
-        """Name each mended test with all its parameters, or else only the mended ones.
+    def mended_since_broken(self) -> list[str]:
+        return [name for name in self.mended() if not passed(self.before[0].endings[name])]
+
+    def renamed(self) -> dict[str, list[str]]:
+        """Number the parameters of each function whose ids differ between the runs."""
+        before, after = by_function(self.before[0].collected), by_function(self.fixed.collected)
+        return {
+            function: [str(TestId.parse(name).with_number(n)) for n, name in enumerate(names, 1)]
+            for function, names in after.items()
+            if len(others := before.get(function, [])) == len(names) and set(others) != set(names)
+        }
+
+    def tests_for_a_case(self, lacks_a_name: Callable[[str], bool]) -> list[str]:
+        """Name each telling test with all its parameters, or else only the telling ones.
 
         That is where another parameter is no check, or where they would exceed the limit.
         """
-        mended = _by_function(self.mended()[: limits.CHECKS])
-        collected = _by_function(self.fixed.collected)
-        room = limits.CHECKS - sum(map(len, mended.values()))
-        chosen = []
-        for function, names in mended.items():
-            others = len(collected[function]) - len(names)
-            if others <= room and all(map(self._is_harmless, collected[function])):
-                room -= others
-                chosen.append(function)
+        telling = self._telling(lacks_a_name)[: limits.CHECKS]
+        spoilers = set(self.mended()).difference(telling)
+        chosen, collected = by_function(telling), by_function(self.fixed.collected)
+        room, tests = limits.CHECKS - len(telling), []
+        for function in [*chosen, *self._preparing(chosen)]:
+            names, every = chosen.get(function, []), collected[function]
+            is_whole = all(self._is_harmless(name) and name not in spoilers for name in every)
+            if is_whole and len(every) - len(names) <= room:
+                room -= len(every) - len(names)
+                tests += every if TestId.parse(every[0]).is_numbered else [function]
             else:
-                chosen += names
-        return chosen
+                tests += names
+        order = {function: place for place, function in enumerate(collected)}
+        return sorted(tests, key=lambda test: order[TestId.parse(test).function])
+
+    def _telling(self, lacks_a_name: Callable[[str], bool]) -> list[str]:
+        """Leave out a test that hangs or only lacks a name, where a better one shows as much."""
+        hung = {name for log in self.before for name in log.hung}
+        telling = set()
+        for log in self.before:
+            failing = [name for name in self.mended() if failed(log.endings[name])]
+            failing = [name for name in failing if not lacks_a_name(name)] or failing
+            telling.update([name for name in failing if name not in hung] or failing[:1])
+        return [name for name in self.mended() if name in telling]
+
+    def _preparing(self, chosen: Collection[str]) -> Iterator[str]:
+        """Yield the other functions that ran before these in their files, the nearest first."""
+        files = set()
+        for function in reversed(by_function(self.fixed.collected) if self.subjects else {}):
+            if function in chosen:
+                files.add(TestId.parse(function).file)
+            elif TestId.parse(function).file in files:
+                yield function
+
+    def _is_subject(self, name: str) -> bool:
+        return not self.subjects or any(map(TestId.parse(name).is_within, self.subjects))
 
     def _is_harmless(self, name: str) -> bool:
         ending = self.fixed.endings.get(name)
@@ -87,23 +114,7 @@ def in_words(log: TestLog, name: str) -> str:
     return clip(f"{clip(name, 150)}: {what}" if name else what, 400)
 
 
-def lacks_a_name(ending: Note, test_source: str, is_test_file: Callable[[str], bool]) -> bool:
-    """Tell whether a test failed only because what it names was not yet written.
-
-    The same exceptions are bugs where the code under test trips over a name of its own.
-    """
-    if not _MISSING_NAME.fullmatch(exception := ending.exception):
-        return False
-    *_, (file, function) = [("", ""), *_FRAME.findall(ending.traceback)]
-    is_in_code = file and not file.startswith(("/", "<")) and not is_test_file(file)
-    if not is_in_code or function in ("__getattr__", "<module>"):
-        return True
-    # A keyword can be handed on through `**kwargs` before anything refuses it.
-    keywords = _QUOTED_NAME.findall(exception) if ending.error == "TypeError" else []
-    return any(re.search(rf"\b{keyword} *=", test_source) for keyword in keywords[:1])
-
-
-def _by_function(names: Sequence[str]) -> dict[str, list[str]]:
+def by_function(names: Sequence[str]) -> dict[str, list[str]]:
     functions: dict[str, list[str]] = {}
     for name in names:
         functions.setdefault(TestId.parse(name).function, []).append(name)

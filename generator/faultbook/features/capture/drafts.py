@@ -1,7 +1,7 @@
 """Writing out the case folder of a captured fix."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from faultbook.base.test_ids import TestId
 from faultbook.base.text import clip, one_line
 from faultbook.features.capture.candidates import Candidate
-from faultbook.records.model import Implementation, Role
+from faultbook.records.model import Case
 from faultbook.records.secrets import Secrets
 from faultbook.repositories.model import Repository
 
@@ -27,22 +27,18 @@ class Draft:
     files: Mapping[str, bytes]
 
 
-def draft_case(
-    case_id: str,
-    repository: Repository,
-    candidate: Candidate,
-    versions: Mapping[Role, Implementation],
-    tests: Sequence[str],
-    secrets: Secrets,
-) -> Draft:
-    first = TestId.parse(tests[0])
-    title = candidate.title or f"Fix for `{(first.file, *first.names)[-1]}`"
+def draft_case(case: Case, repository: Repository, candidate: Candidate, secrets: Secrets) -> Draft:
+    assert case.tests
+    versions, last = case.versions, TestId.parse(case.tests[-1])
+    title = candidate.title or f"Fix for `{(last.file, *last.names)[-1]}`"
     fields: dict[str, Any] = {
         "title": clip(one_line(secrets.mask_source(title)), _MAX_TITLE),
         "repo": repository.name,
         "versions": {role: v.commit or f"{role}.patch" for role, v in versions.items()},
-        "tests": list(tests),
+        "tests": case.tests,
     }
+    if case.test_data:
+        fields["test_data"] = case.test_data
     if repository.url and candidate.issues:
         fields["links"] = [f"{repository.url}/issues/{number}" for number in candidate.issues]
     yaml, text = YAML(), io.StringIO()
@@ -50,4 +46,4 @@ def draft_case(
     yaml.indent(sequence=4, offset=2)
     yaml.dump(fields, text)
     patches = {f"{role}.patch": v.patch.encode() for role, v in versions.items() if v.patch}
-    return Draft(case_id, {"case.yml": (_HEAD + text.getvalue()).encode(), **patches})
+    return Draft(case.id, {"case.yml": (_HEAD + text.getvalue()).encode(), **patches})

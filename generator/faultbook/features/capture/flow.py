@@ -1,7 +1,8 @@
 """The flow of `capture`: from candidate fixes to case folders, and their results."""
 
 import functools
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 
 from faultbook.base.errors import FaultbookError
 from faultbook.base.text import count
@@ -9,6 +10,7 @@ from faultbook.base.writing import write_folder
 from faultbook.checking.examining import Extras
 from faultbook.checking.runnable import Needs
 from faultbook.checking.session import Session
+from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Result
 from faultbook.features.capture.candidates import Candidate
 from faultbook.features.capture.drafts import Draft
@@ -23,6 +25,8 @@ from faultbook.features.capture.trying import (
 )
 from faultbook.records.catalog import Listing
 from faultbook.repositories.model import Repository
+
+_PAUSES = (0, 10)  # in seconds, before each further try
 
 
 def capture(
@@ -93,13 +97,38 @@ def _verdicts(
                 yield LeftOut(candidate.fixed, "outside")  # such as main, into a branch
             else:
                 to_try.append(candidate)
-        verdicts = session.pool.map(task, to_try, expected=len(to_try), if_lost=lost_candidate)
-        for candidate, verdict in zip(to_try, verdicts, strict=True):
+        for candidate, verdict in _tried_until_calm(session, task, to_try):
             if isinstance(verdict, Captured | Known):
                 fruitful.add(candidate.fixed)
             yield verdict
         decided.update(candidate.fixed for candidate in ready)
         waiting = [candidate for candidate in waiting if candidate.fixed not in decided]
+
+
+def _tried_until_calm(
+    session: Session, task: Callable[[Workbench, Candidate], Verdict], candidates: list[Candidate]
+) -> Iterator[tuple[Candidate, Verdict]]:
+    """Try them side by side. Those that load spoilt are tried again at the end, one at a time."""
+
+    def tried(some: Sequence[Candidate], expected: int) -> Iterator[Verdict]:
+        return session.pool.map(task, some, expected=expected, if_lost=lost_candidate)
+
+    verdicts = tried(candidates, len(candidates))
+    for pause in (*_PAUSES, None):
+        spoilt = []
+        for candidate, verdict in zip(candidates, verdicts, strict=True):
+            if pause is not None and isinstance(verdict, LeftOut) and verdict.may_pass:
+                spoilt.append(candidate)
+            else:
+                yield candidate, verdict
+        if not spoilt:
+            return
+        session.progress.notice(
+            f"The machine was busy. Trying {count(len(spoilt), 'commit')} again."
+        )
+        time.sleep(pause or 0)
+        # Two are expected, so that it is done by a worker: it may be why one died.
+        candidates, verdicts = spoilt, (v for each in spoilt for v in tried([each], expected=2))
 
 
 def _write_unless_taken(draft: Draft, session: Session) -> str | None:

@@ -1,5 +1,6 @@
 """Say which commits `capture` left out, and why."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
@@ -11,6 +12,7 @@ Reason = Literal[
     "no-code",
     "passed-before",
     "feature",
+    "flaky",
     "not-fixed",
     "cannot-run",
     "not-verified",
@@ -22,16 +24,19 @@ _REASONS: dict[Reason, str] = {
     "no-tests": "no test was added or changed",
     "no-code": "only tests were changed",
     "passed-before": "the tests already passed before the change",
-    "feature": "a new feature: every failure is a missing name or keyword",
+    "feature": "a new feature, a change of behaviour, a deprecation or a release",
     "merged": "a merge of commits that gave cases of their own",
     "outside": "a merge of commits from outside the range",
+    "flaky": "the tests do not give the same result each time",
     "not-fixed": "the tests still fail after the change",
     "cannot-run": "the tests could not be run",
     "not-verified": "the case could not be verified",
 }
 # Another environment or option may turn these into cases.
 EXPLAINED: tuple[Reason, ...] = ("not-fixed", "cannot-run", "not-verified")
+_SHOWN = (*EXPLAINED, "flaky")
 _MAX_EXPLAINED = 5
+_PASSING = re.compile("the machine (was|is)|worker process died|disk was full|signal interrupted")
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,11 @@ class LeftOut:
     reason: Reason
     detail: str = ""
     remedy: str = ""  # what to set
+
+    @property
+    def may_pass(self) -> bool:
+        """Tell whether the machine's state is the reason, so that a later try may differ."""
+        return self.reason in EXPLAINED and bool(_PASSING.search(self.detail))
 
 
 def left_out_text(left_out: Sequence[LeftOut], *, is_range: bool) -> Iterator[str]:
@@ -54,7 +64,7 @@ def left_out_text(left_out: Sequence[LeftOut], *, is_range: bool) -> Iterator[st
         for reason, words in _REASONS.items():
             if commits := [each for each in left_out if each.reason == reason]:
                 yield f"{len(commits):6,}  {words}\n"
-                yield from _examples([e for e in commits if reason in EXPLAINED or e.remedy])
+                yield from _examples([e for e in commits if reason in _SHOWN or e.remedy])
 
 
 def left_out_fields(left_out: Sequence[LeftOut]) -> list[dict[str, Any]]:

@@ -33,6 +33,7 @@ _FAILURES_TOLD = 3
 # The harness splits pytest's lines at spaces. Only one of its parsers joins the words again.
 _IN_ANY_LOG = re.compile(r"\S+")
 _IN_A_LOG = re.compile(r"\S+::\S+( \S+)*")
+_OUR_FOLDER = re.compile("<scratch>|<site-packages>")
 _JUDGING_FILE = b"\n# The tests of this file judge the patch.\n"
 
 
@@ -65,16 +66,17 @@ def _instance(bench: Workbench, examined: CheckedRecord, rubric: Rubric) -> dict
     case = publishable(examined.loaded, examined.secrets).record
     assert isinstance(case, Case)
     own = [s for s in rubric.known["broken"].observations if s.test and s.check != NEIGHBOURS]
-    failing = [seen.check for seen in own if not seen.passed]
+    failing = [seen.check for seen in own if seen.is_evidence and not seen.passed]
     passing = [seen.check for seen in own if passes_plainly(seen)]
     if neighbours:
         passing += [name for batch in neighbours.batches for name in batch]
     passing = [
         n for n in passing if _IN_ANY_LOG.fullmatch(n) and examined.secrets.mask_name(n) == n
     ]
+    passing, failing = (_portable(names, history) for names in (passing, failing))
     failing = [*filter(_IN_ANY_LOG.fullmatch, failing)] or [*filter(_IN_A_LOG.fullmatch, failing)]
     if not failing:
-        raise UngradableError("SWE-bench's harness could not find its tests, by their spaces")
+        raise UngradableError("SWE-bench's harness could not find its tests by their ids")
 
     checkout = bench.checkout(history.repository.name)
     base = checkout.without_generated(history.original)
@@ -99,6 +101,12 @@ def _instance(bench: Workbench, examined: CheckedRecord, rubric: Rubric) -> dict
     }
     _refuse_secrets(bench, rubric, with_secrets_of(base, fixed), instance, examined.secrets)
     return instance
+
+
+def _portable(names: list[str], history: History) -> list[str]:
+    """Leave out the ids that only we know, and the tests that lie in the code to be patched."""
+    ids = (test for test in map(TestId.parse, names) if test.file not in history.inline)
+    return [str(test) for test in ids if not (test.is_numbered or _OUR_FOLDER.search(str(test)))]
 
 
 def _refuse_secrets(

@@ -1,14 +1,18 @@
 """Putting a case's checks to its repository's checkout."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
-from faultbook.checking.probes import Probe
+from faultbook.base.text import count
+from faultbook.checking.probes.probe import Probe
 from faultbook.checking.runnable import RunnableCase
 from faultbook.checking.uncompiled import uncompiled
 from faultbook.checking.workbench import Workbench
-from faultbook.evidence.model import Current, CurrentState, Evidence, Status
+from faultbook.evidence.model import Current, CurrentState, Evidence, Outcome, Status
+from faultbook.evidence.observations import unobserved
 from faultbook.evidence.presence import Presence, shows_a_bug
-from faultbook.features.regressions.faults import environment_fault
+from faultbook.features.regressions.faults import environment_fault, has_moved_on
 from faultbook.features.regressions.places import place_of_repair
 from faultbook.records.model import Case
 from faultbook.records.problems import Problem
@@ -20,6 +24,7 @@ STATES: dict[Presence, CurrentState] = {
     "unknown": "changed",
     "absent": "fixed",
 }
+_MAX_FINDINGS = 3
 _OUTRANKED = ("verified", "drifted")  # by a regression, or a checkout that cannot be run
 
 
@@ -30,32 +35,11 @@ def with_current(
     history, outcomes = runnable.history, evidence.outcomes
     if not history or not history.repository.watch or case.superseded or not shows_a_bug(outcomes):
         return evidence
-    runner = bench.runner_for(runnable.needs)
-    probe = Probe(runner, runnable, outcomes)
     try:
-        snapshot = bench.checkout(history.repository.name).snapshot
-        rounds = [probe.ask(snapshot.tree, "current", seed) for seed in range(repeat)]
+        current, fault = _ask_checkout(bench, runnable, outcomes, repeat)
     except RepositoryError as error:
-        notice = f"current was not run: {error}. With `watch: false`, it is not tried."
-        return replace(evidence, notices=[*evidence.notices, notice])
-    worst = min(rounds, key=lambda sighting: list(STATES).index(sighting.bug))
-    fault = (
-        environment_fault(history, snapshot.tree, worst.outcome) if worst.bug == "unknown" else None
-    )
-    if doubt := fault or (worst.bug == "absent" and uncompiled(runner, history)):
-        worst = worst._replace(bug="unknown", findings=[doubt])
-    current = Current(
-        state=STATES[worst.bug],
-        findings=worst.findings,
-        returned=worst.returned,
-        outcome=worst.outcome,
-        commit=snapshot.head.id,
-        is_dirty=snapshot.is_dirty,
-        repair=place_of_repair(history, snapshot.tree) if worst.bug == "present" else None,
-        has_result=not (doubt or worst.outcome.is_accident),
-    )
-    messages = [f"{current.headline}: {finding}" for finding in current.findings[:1]]
-    messages += current.findings[1:]
+        current, fault = _unread(outcomes["fixed"], error), None
+    messages = _messages(current)
     if (fault or current.state == "regressed") and evidence.status in _OUTRANKED:
         status: Status = "error" if fault else "regressed"
         return replace(
@@ -65,5 +49,53 @@ def with_current(
             problems=[*map(Problem, messages)],
             is_failed_by_current=True,
         )
-    notices = [notice for notice in evidence.notices if notice != doubt]
+    notices = [notice for notice in evidence.notices if notice != current.cause]
     return replace(evidence, current=current, notices=notices + messages)
+
+
+def _ask_checkout(
+    bench: Workbench, runnable: RunnableCase, outcomes: Mapping[str, Outcome], repeat: int
+) -> tuple[Current, str | None]:
+    """Give what the checkout showed, and its fault if it cannot be run at all."""
+    history, runner = runnable.history, bench.runner_for(runnable.needs)
+    assert history
+    probe, snapshot = (
+        Probe(runner, runnable, outcomes),
+        bench.checkout(history.repository.name).snapshot,
+    )
+    rounds = [probe.ask(snapshot.tree, "current", seed) for seed in range(repeat)]
+    bug, outcome, findings = min(rounds, key=lambda sighting: list(STATES).index(sighting.bug))
+    fault = environment_fault(history, snapshot.tree, outcome) if bug == "unknown" else None
+    cause = uncompiled(runner, history) if bug == "absent" else fault
+    current = Current(
+        state="changed" if cause else STATES[bug],
+        findings=findings,
+        outcome=outcome,
+        commit=snapshot.head.id,
+        is_dirty=snapshot.is_dirty,
+        repair=place_of_repair(history, snapshot.tree) if bug == "present" else None,
+        cause=cause,
+        has_moved_on=bug == "unknown" and not cause and has_moved_on(history, findings.values()),
+    )
+    return current, fault
+
+
+def _unread(fixed: Outcome, error: RepositoryError) -> Current:
+    checks = [unobserved(check, "was not run") for check in fixed.observations]
+    return Current(
+        state="changed",
+        findings={},
+        outcome=replace(
+            fixed, observations=checks, exit_code=1, elapsed_ms=0, stdout="", stderr=""
+        ),
+        commit="",
+        is_dirty=False,
+        cause=f"current was not run: {error}. With `watch: false`, it is not tried.",
+    )
+
+
+def _messages(current: Current) -> list[str]:
+    lines = [current.cause] if current.cause else list(current.findings.values())
+    if more := len(lines[_MAX_FINDINGS:]):
+        lines[_MAX_FINDINGS:] = [f"and {count(more, 'more check')}"]
+    return [f"{current.headline}: {line}" for line in lines[:1]] + lines[1:]

@@ -1,7 +1,9 @@
 """Telling a checkout whose environment is at fault from one whose code has moved on."""
 
 import re
+from collections.abc import Iterable
 
+from faultbook.checking.probes.probe import FIXED_FAILS_TOO
 from faultbook.evidence.model import Outcome
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.history import History
@@ -10,6 +12,11 @@ _FRAME = re.compile(r'File "(.*)", line \d+')
 # A newer pytest may refuse the fix's hooks, or warn of its settings. The checkout is sound.
 _OF_THE_OLD_TESTS = re.compile(r"conftest\.py|Warning\b")
 _NOT_FOUND = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
+_NAMED_MODULE = re.compile(r"(?:No module named|Error: module|cannot import name \S+ from) '(\w+)")
+_OF_THE_ENVIRONMENT = re.compile(
+    r"cannot be judged|could not start pytest|it skips `|FixtureLookupError|Warning: |exceeded the"
+    rf"|Connection|NotFound(Error)?: |in `markers`|SyntaxError|{FIXED_FAILS_TOO}"
+)
 
 
 def environment_fault(history: History, tree: GitTree, outcome: Outcome) -> str | None:
@@ -17,6 +24,19 @@ def environment_fault(history: History, tree: GitTree, outcome: Outcome) -> str 
     if outcome.obstacle:
         return f"current {outcome.obstacle}"
     return _missing_package(history, tree, outcome) or _crash_of_pytest(outcome)
+
+
+def has_moved_on(history: History, findings: Iterable[str]) -> bool:
+    """Tell whether the project's own code is why each of these checks cannot tell."""
+    paths = history.trees["fixed"].files
+    own = {part.removesuffix(".py") for path in paths for part in path.split("/")}
+
+    def is_the_codes(finding: str) -> bool:
+        if modules := _NAMED_MODULE.findall(finding.replace("\\'", "'")):
+            return own.issuperset(modules)
+        return not _OF_THE_ENVIRONMENT.search(finding)
+
+    return all(map(is_the_codes, findings))
 
 
 def _crash_of_pytest(outcome: Outcome) -> str | None:

@@ -81,7 +81,7 @@ def _definitions(
                 ]
                 yield from _definitions(inner, scope, lines)
         elif not _does_nothing(node):
-            for name in _names_changed_by(node) or [""]:
+            for name in names_changed_by(node) or [""]:
                 yield Definition("statement", scope, name, _text(node, lines))
 
 
@@ -90,7 +90,7 @@ def _does_nothing(node: ast.stmt) -> bool:
     return is_docstring or isinstance(node, ast.Pass)
 
 
-def _names_changed_by(node: ast.stmt) -> list[str]:
+def names_changed_by(node: ast.stmt) -> list[str]:
     """Find `CASES` in `CASES = …`, `CASES[0] = …` and `CASES.append(…)`."""
     match node:
         case ast.Assign(targets=targets):

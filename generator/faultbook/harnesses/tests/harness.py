@@ -12,10 +12,17 @@ from faultbook.evidence.model import Outcome
 from faultbook.execution.guest import layout
 from faultbook.execution.jobs import Job
 from faultbook.execution.runner import Runner
+from faultbook.execution.sandbox.signs import TIMED_OUT
 from faultbook.harnesses.harness import Harness
-from faultbook.harnesses.tests.log import TestLog, outcome_of_each, tests_outcome
+from faultbook.harnesses.tests.log import (
+    HANGS,
+    TestLog,
+    outcome_of_each,
+    outcome_so_far,
+    tests_outcome,
+)
+from faultbook.harnesses.tests.suites import Suite, suites_of
 from faultbook.records import limits
-from faultbook.repositories.pytest_config import config_for
 
 # These rot: they ask for plugins that are not there, or refuse a newer pytest's warnings.
 _CLEARED = ("addopts", "filterwarnings", "required_plugins")
@@ -31,6 +38,7 @@ class TestHarness(Harness):
     arguments: tuple[str, ...]  # all that a reader needs, to see the same with plain pytest
     fixed: Tree  # whose configuration every tree is run under
     as_the_project: bool = False  # whether it loads its plugins, as an installed project's does
+    watched_files: tuple[str, ...] = ()  # of which its logs tell who opened them
 
     needs_pytest = True
 
@@ -52,20 +60,28 @@ class TestHarness(Harness):
         hash_seed: int = 0,
         most: int = limits.CHECKS,
     ) -> TestLog:
-        """Run these tests in one session, and in another after each that hangs or crashes."""
-        log = TestLog()
-        log.add(runner.run(self._job(tree, wanted, most), hash_seed))
-        while log.untried and len(log.collected) <= most:
-            log.add(runner.run(self._job(tree, log.untried, most), hash_seed))
-        return log
+        """Run each suite of these tests in a session, and in another after a hang or a crash."""
+        logs: list[TestLog] = []
+        for suite in suites_of(self.fixed, wanted, self.tests):
+            hangs_left = HANGS - sum(len(log.hung) for log in logs)
+            logs.append(log := TestLog())
+            names = suite.tests
+            while True:
+                job = self._job(tree, suite._replace(tests=names), most)
+                self._add_session(log, runner, job, hash_seed)
+                names = log.next_to_try
+                if not names or len(log.collected) > most or len(log.hung) >= max(1, hangs_left):
+                    break
+        return _in_order_of(wanted, logs)
 
-    def try_to_first_failure(
-        self, runner: Runner, tree: Tree, wanted: Sequence[str], attempt: int = 0
-    ) -> TestLog:
-        """Run these tests until one fails. Each `attempt` is a run of its own in the cache."""
-        job, log = self._job(tree, wanted, limits.CHECKS, "--exitfirst"), TestLog()
-        log.add(runner.run(structs.replace(job, request=job.request | {"attempt": attempt})))
-        return log
+    def try_to_first_failure(self, runner: Runner, tree: Tree, wanted: Sequence[str]) -> TestLog:
+        logs: list[TestLog] = []
+        for suite in suites_of(self.fixed, wanted, self.tests):
+            logs.append(log := TestLog())
+            self._add_session(log, runner, self._job(tree, suite, limits.CHECKS, "--exitfirst"), 0)
+            if not outcome_so_far(log).passed:
+                break
+        return _in_order_of(wanted, logs)
 
     def run_to_first_failure(self, runner: Runner, tree: Tree, fixed: Outcome) -> Outcome:
         wanted = [seen.check for seen in fixed.observations]
@@ -75,12 +91,34 @@ class TestHarness(Harness):
             log, wanted, structs.replace(fixed, observations=tried or fixed.observations)
         )
 
-    def _job(self, tree: Tree, wanted: Sequence[str], most: int, *flags: str) -> Job:
-        path = config_for(self.fixed, (TestId.parse(test).file for test in self.tests or wanted))
+    def _add_session(self, log: TestLog, runner: Runner, job: Job, hash_seed: int) -> None:
+        """Run a job, and clear the starved tests that cannot have noticed their wait."""
+        known = set(log.endings)
+        log.add(run := runner.run(job, hash_seed))
+        doubted = [
+            name
+            for name, ending in log.endings.items()
+            if name not in known
+            and any(accident.kind == "load" for accident in log.accidents[name])
+            and (ending.error or job.tree is not self.fixed)
+            and not TIMED_OUT.search(ending.exception + ending.traceback)
+        ]
+        if not doubted or run.limit:
+            return
+        watched, request = TestLog(), job.request | {"watches_clock": True}
+        watched.add(runner.run(structs.replace(job, request=request), hash_seed))
+        for name in watched.clockless.intersection(doubted):
+            if watched.endings[name].error == log.endings[name].error:
+                log.accidents[name] = tuple(a for a in log.accidents[name] if a.kind != "load")
+
+    def _job(self, tree: Tree, suite: Suite, most: int, *flags: str) -> Job:
+        path = suite.config
         request = {
-            "tests": list(wanted),
+            "tests": list(suite.tests),
             "most": most,
             "arguments": [*self.arguments, *flags],
+            "watches_clock": False,
+            "watched_files": self.watched_files,
             "imports": self.imports_of(tree),
             "config": path and [path, self.fixed.files[path].decode(errors="surrogateescape")],
             "as_the_project": self.as_the_project,
@@ -95,6 +133,18 @@ class TestHarness(Harness):
             preload=("pytest", *_LOADED_WITH_PLUGINS * self.as_the_project),
             cuts_output=self.as_the_project,  # whose verbosity is its own, since tests can see it
         )
+
+
+def _in_order_of(wanted: Sequence[str], logs: Sequence[TestLog]) -> TestLog:
+    """Join the suites' logs, with the files in the order in which they were asked for."""
+    if len(logs) == 1:
+        return logs[0]
+    log, files = TestLog.joined(logs), dict.fromkeys(TestId.parse(test).file for test in wanted)
+    places = {file.rstrip("/"): place for place, file in enumerate(files)}
+    log.collected.sort(
+        key=lambda n: min(places.get(h, len(places)) for h in TestId.parse(n).lineage)
+    )
+    return log
 
 
 def arguments_for(fixed: Tree, config: str | None) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Judging pytest sessions by the notes that their driver left."""
 
+import itertools
 import json
 import re
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from faultbook.execution.jobs import Accident, Run
 from faultbook.records import limits
 
 PASSED = "passed"  # what a test is expected to observe
+HANGS = 3  # the tests of one run may use up the time limit this often, and then the rest are left
+_LEFT = f"did not run it, since {HANGS} tests had already exceeded the time limit"
 
 
 class Note(msgspec.Struct, frozen=True):
@@ -37,6 +40,8 @@ class Note(msgspec.Struct, frozen=True):
     traceback: str = ""
     output: str = ""
     stopped: str | None = None  # why it never ended
+    reads_clock: bool | None = None  # of the test before, where that was watched
+    openers: dict[str, list[str]] = {}  # of each watched file: the modules that were running
 
     @property
     def exception(self) -> str:
@@ -57,10 +62,38 @@ class TestLog:
     endings: dict[str, Note] = field(default_factory=dict)  # by node id
     accidents: dict[str, tuple[Accident, ...]] = field(default_factory=dict)  # by node id
     fault: str | None = None  # why pytest collected nothing
+    hung: list[str] = field(default_factory=list)  # the tests that exceeded the time limit
+    clockless: set[str] = field(default_factory=set)  # those that were seen to read no clock
+    openers: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def joined(cls, parts: Sequence["TestLog"]) -> "TestLog":
+        """Join the logs of different tests. The last run is one that has the fault, if any has."""
+        return cls(
+            runs=[run for part in sorted(parts, key=lambda p: bool(p.fault)) for run in part.runs],
+            collected=[name for part in parts for name in part.collected],
+            uncollected=[note for part in parts for note in part.uncollected],
+            endings={name: each for part in parts for name, each in part.endings.items()},
+            accidents={name: each for part in parts for name, each in part.accidents.items()},
+            fault=next((part.fault for part in reversed(parts) if part.fault), None),
+            hung=[name for part in parts for name in part.hung],
+            openers={path: each for part in parts for path, each in part.openers.items()},
+        )
 
     @property
     def untried(self) -> list[str]:
         return [] if self.fault else [name for name in self.collected if name not in self.endings]
+
+    @property
+    def next_to_try(self) -> list[str]:
+        """List the untried tests. Those of a function that has hung wait until no other is left."""
+        suspects = {TestId.parse(name).function for name in self.hung}
+        untried = self.untried
+        return [name for name in untried if TestId.parse(name).function not in suspects] or untried
+
+    def was_left(self, name: str) -> bool:
+        """Tell whether the hanging tests left no time for this one."""
+        return len(self.hung) >= HANGS and name not in self.endings and name in self.collected
 
     def add(self, run: Run) -> None:
         """Take in a session. It ends at least one more test, or else it is the log's fault."""
@@ -82,6 +115,12 @@ class TestLog:
         if untried and ended.keys().isdisjoint(untried):
             self.fault = f"collects other tests each time: `{clip(untried[0], 200)}` is gone"
         self.endings = ended | self.endings
+        if run.limit in ("time", "wall-clock"):
+            self.hung += list(ended)[-1:]
+        for before, note in itertools.pairwise(notes):
+            self.openers |= note.openers
+            if note.reads_clock is False and 0 <= before.test < len(names):
+                self.clockless.add(names[before.test])
         lines: dict[str, list[int]] = {name: [] for name in ended}
         for line, note in enumerate(notes):
             if 0 <= note.test < len(names):
@@ -97,13 +136,14 @@ def tests_outcome(log: TestLog, wanted: Sequence[str], fixed: Outcome | None) ->
         left_out = _left_out(log, wanted)
     else:
         names = [seen.check for seen in fixed.observations]
-    fault = log.fault or next(filter(None, (_not_evidence(log, name) for name in names)), None)
+    tried = (name for name in names if not log.was_left(name))
+    fault = log.fault or next(filter(None, (_not_evidence(log, name) for name in tried)), None)
     if not fault and not names:
         fault = f"has no test that can be a check: {'; '.join(left_out[:3])}"
     if len(names) > limits.CHECKS:
         made = count(len(names), "test")
         fault = f"collects {made}, which exceeds the limit of {limits.CHECKS:,}: name fewer"
-    observations = [] if fault else [_observe(log, name) for name in names]
+    observations = [] if fault else observe_each(log, names)
     return msgspec.structs.replace(
         _outcome(log, observations, fault),
         stdout="",  # pytest's own has timings in it, and each failure keeps what its test printed
@@ -120,9 +160,10 @@ def observe_each(log: TestLog, names: Sequence[str]) -> list[Observation]:
         fault = None if name in log.endings else log.fault
         if reason := fault or _not_evidence(log, name):
             of_session = [accident for accident in log.runs[-1].accidents if accident.step != 0]
+            accidents = () if log.was_left(name) else log.accidents.get(name, of_session)
             details = TestDetails(TestId.parse(name).file, None, None, None, "")
             check = Observation(name, PASSED, PASSED, True, test=details)
-            observations.append(unobserved(check, reason, log.accidents.get(name, of_session)))
+            observations.append(unobserved(check, reason, accidents))
         else:
             observations.append(_observe(log, name))
     return observations
@@ -215,6 +256,8 @@ def _start_fault(run: Run) -> str:
 def _not_evidence(log: TestLog, name: str) -> str | None:
     """Say why a test shows nothing, unless it passed or failed in its own body."""
     quoted = f"`{clip(name, 200)}`"
+    if log.was_left(name):
+        return _LEFT
     if (ending := log.endings.get(name)) is None:
         return f"could not collect {quoted}{_collection_cause(log, name)}"
     if ending.skipped and not ending.error:

@@ -20,7 +20,8 @@ from faultbook.harnesses.harness import Harness
 from faultbook.harnesses.tests.definitions import definitions_in
 from faultbook.harnesses.tests.harness import TestHarness
 from faultbook.harnesses.tests.log import TestLog, observe_each
-from faultbook.repositories.history import History, package_of
+from faultbook.repositories.history import History
+from faultbook.repositories.modules import defines_tests, package_of
 from faultbook.repositories.overlay import changed_tests
 
 Batch = tuple[str, ...]  # the node ids of one session
@@ -28,7 +29,6 @@ Batch = tuple[str, ...]  # the node ids of one session
 _TRIES = 3  # a project's flaky test is not the patch's fault
 
 _WORD = re.compile(rb"\w+")
-_HAS_TESTS = re.compile(rb"(?m)^[ \t]*((async +)?def +test|class .*Test)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,8 @@ class NeighboursHarness(Harness):
         self, runner: Runner, tree: Tree, batch: Batch
     ) -> tuple[TestLog, list[Observation]]:
         for attempt in range(_TRIES):
-            log = self.tests.try_to_first_failure(runner, tree, batch, attempt)
+            with runner.retaking(f"try {attempt}"):
+                log = self.tests.try_to_first_failure(runner, tree, batch)
             # Those that ended come first, as the others may only not have been reached.
             observations = observe_each(log, sorted(batch, key=lambda n: n not in log.endings))
             if all(each.passed for each in observations):
@@ -98,10 +99,10 @@ def neighbouring_files(history: History, tests: Iterable[str]) -> list[str]:
     words = {path: set(_WORD.findall(source)) for path, source in sources.items()}
     test_files = {
         path
-        for path, source in sources.items()
+        for path in sources
         if (path in named or repository.is_test_file(path) or _stem(path) == "tests")
         and _stem(path) != "conftest"
-        and _HAS_TESTS.search(source)
+        and defines_tests(tree.entries[path])
     }
     touched = history.repaired_files()
     code = [_names_of(path, history) for path in touched if path.endswith(".py")]

@@ -5,6 +5,7 @@ or a data file. Those are followed by name. A test found in error costs only a r
 keeps just those that go from failing to passing.
 """
 
+import doctest
 import functools
 import re
 from collections.abc import Iterator
@@ -12,7 +13,9 @@ from dataclasses import replace
 
 from faultbook.base.test_ids import TestId
 from faultbook.harnesses.tests.definitions import Definition, definitions_in
+from faultbook.repositories.changelogs import is_news
 from faultbook.repositories.entries import GitTree, changed_paths
+from faultbook.repositories.inline_tests import docstrings_in, doctests_in
 from faultbook.repositories.model import Repository
 
 Found = tuple[str, Definition]  # with its module's path
@@ -38,6 +41,29 @@ def touched_tests(old: GitTree, new: GitTree, repository: Repository) -> list[st
     return outermost({node_id for each in found if (node_id := suite.node_id(*each))})
 
 
+def touched_doctests(old: GitTree, new: GitTree) -> list[str]:
+    """List the doctests whose examples changed, but for those of code that is new."""
+    touched = []
+    for path in (path for path in changed_paths(old, new) if not is_news(path)):
+        if doctests := doctests_in(path, new):
+            is_module = path.endswith(".py")
+            before = docstrings_in(path, old) if is_module else doctests_in(path, old)
+            touched += [
+                name
+                for name, text in doctests.items()
+                if (name in before or not is_module)
+                and not _examples(text) <= _examples(before.get(name, ""))
+            ]
+    return touched
+
+
+def _examples(text: str) -> set[tuple[str, str]]:
+    try:
+        return {(each.source, each.want) for each in doctest.DocTestParser().get_examples(text)}
+    except ValueError:  # pytest could not read it either
+        return set()
+
+
 def outermost(node_ids: set[str]) -> list[str]:
     """Drop each id that lies within another."""
     return sorted(
@@ -51,7 +77,7 @@ class _Suite:
     """One version's test modules. Only those that hold a wanted word are parsed."""
 
     def __init__(self, tree: GitTree, repository: Repository) -> None:
-        self.tree = tree
+        self.tree, self.repository = tree, repository
         self.paths = [p for p in tree.files if p.endswith(".py") and repository.is_test_file(p)]
         self.source = functools.cache(tree.files.__getitem__)
 
@@ -119,7 +145,9 @@ class _Suite:
     def _readers_of(self, data_file: str) -> list[Found]:
         """Find what names a data file, or else the nearest folder around it."""
         *folders, name = data_file.split("/")
-        for clue in (name, _stem(name), *reversed(folders[1:])):
+        # The top folder of all the tests is no clue.
+        folders = folders if data_file in self.repository.test_files else folders[1:]
+        for clue in (name, _stem(name), *reversed(folders)):
             quoted = re.compile(rf"""["'/]{re.escape(clue)}["'/]""")
             readers = [
                 (path, definition)

@@ -14,7 +14,7 @@ const withMarks = (pieces) => pieces.map(({ text, isMarked }) => (isMarked ? ele
 const withCode = (stretches) =>
   stretches.map(withMarks).flatMap((nodes, i) => (i % 2 ? element("code", {}, ...nodes) : nodes));
 
-const chip = (tone, text) => element("span", { className: `fb-status fb-${tone}` }, text);
+const chip = (tone, text) => element("span", { className: `fb-status fb-${tone.replace(" ", "-")}` }, text);
 
 export function itemOf({ kind, url, id, heading, status, score, label, excerpt, variants = [], moreVariants }) {
   const links = variants.flatMap((other) => [" ", element("a", { href: other.url, title: other.title }, other.id)]);

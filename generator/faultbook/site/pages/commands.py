@@ -26,6 +26,8 @@ def reproducing_commands(
     """Write a shell session, if a test fails on broken. `case_url` may be empty."""
     broken = evidence.outcomes.get("broken")
     failing = [s.check for s in broken.observations if s.test and not s.passed] if broken else []
+    # git cannot bring a doctest without the code around it.
+    failing = [name for name in failing if TestId.parse(name).file not in history.inline]
     if not failing:
         return None
     repository, fix = history.repository, history.changes["fixed"]

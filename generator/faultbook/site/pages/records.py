@@ -62,7 +62,8 @@ def case_files(
         seen = evidence.outcomes["broken"].observations[index]
         example = row_of(index + 1, evidence.question(index), {"broken": seen}, ROOM)
     every_row = rows_of(evidence, evidence.runs)
-    rows = sort_rows(every_row)
+    telling = [*(evidence.current.findings if evidence.current else ())]
+    rows = sort_rows(every_row, first=telling, also=[example.number] if example else [])
     shown = [example, *rows.in_full] if example else rows.in_full
     page = theme.page(
         "case.html",
@@ -148,7 +149,7 @@ def _shared_context(
 def _with_badge(
     theme: Theme, heading: Heading, evidence: Evidence, page: bytes, download: bytes
 ) -> dict[str, bytes]:
-    badge = theme.render("badge.svg", id=heading.id, status=evidence.status)
+    badge = theme.render("badge.svg", id=heading.id, status=evidence.standing)
     return {"record.json": download, "badge.svg": badge.encode(), "index.html": page}
 
 

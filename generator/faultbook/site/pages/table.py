@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from faultbook.base import values
 from faultbook.evidence.differences import Part, marked, remark
 from faultbook.evidence.notation import show_question
-from faultbook.evidence.observations import NEIGHBOURS, RAISED, STOPPED, Observation, Question
+from faultbook.evidence.observations import (
+    NEIGHBOURS,
+    RAISED,
+    STOPPED,
+    Observation,
+    Question,
+    is_failed_assertion,
+)
 from faultbook.site.pages.folds import FoldedValue, fold
 
 if TYPE_CHECKING:  # the playground lays out its rows with this module, and has no msgspec
@@ -16,7 +23,6 @@ if TYPE_CHECKING:  # the playground lays out its rows with this module, and has 
 SIGNS = {"pass": "✓", "fail": "✕", "raised": "!", "stopped": "!", "none": "\N{EN DASH}"}
 ROOM_FOR_INPUT = 70  # characters
 _MAX_ROWS = 1_000
-_ASSERTIONS = ("AssertionError", "Failed")  # how a test says that a value is wrong
 _TRACEBACK = "Traceback (most recent call last)"
 
 
@@ -53,10 +59,8 @@ def state(seen: Observation | None) -> str:
         return "none"
     if seen.passed:
         return "pass"
-    if seen.check == NEIGHBOURS:
+    if seen.check == NEIGHBOURS or is_failed_assertion(seen):
         return "fail"
-    if seen.test and values.tag_of(seen.actual) == RAISED:
-        return "fail" if seen.actual["value"].partition(":")[0] in _ASSERTIONS else "raised"
     return {RAISED: "raised", STOPPED: "stopped"}.get(values.tag_of(seen.actual) or "", "fail")
 
 

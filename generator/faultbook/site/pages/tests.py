@@ -44,24 +44,37 @@ class TestRows(NamedTuple):
     more_failing: int
     never_failing: list[Row]
     more_never_failing: int
+    on_top: set[int]
+
+    @property
+    def numbers(self) -> set[int]:
+        """Give those of the checks that the page has, and so can link to."""
+        return {row.number for row in (*self.in_full, *self.marks_only, *self.never_failing)}
 
 
-def sort_rows(rows: Sequence[Row]) -> TestRows:
+def sort_rows(rows: Sequence[Row], first: Sequence[int], also: Sequence[int]) -> TestRows:
+    """Put the rows with the `first` numbers at the top. The `also` ones are shown in any case."""
+    on_top = set(first)
     calls = [row for row in rows if not row.is_test]
     tests = [row for row in rows if row.is_test]
     failing = [row for row in tests if not all(seen.passed for seen in row.seen.values())]
     passing = [row for row in tests if all(seen.passed for seen in row.seen.values())]
     # One row of each function comes before a second of any.
     leading = {TestId.parse(row.name).function: row.number for row in reversed(failing)}
-    chosen = sorted(failing, key=lambda row: row.number not in leading.values())[:_IN_FULL]
-    numbers = {row.number for row in chosen}
+    failing.sort(key=lambda row: row.number not in on_top)
+    chosen = sorted(
+        failing, key=lambda r: (r.number not in on_top, r.number not in leading.values())
+    )
+    numbers = {*(row.number for row in chosen[:_IN_FULL]), *also}
     others = [row for row in failing if row.number not in numbers]
+    in_full = calls + [row for row in failing if row.number in numbers]
     return TestRows(
-        in_full=calls + [row for row in failing if row.number in numbers],
+        in_full=sorted(in_full, key=lambda row: (row.number not in on_top, row.number)),
         marks_only=others[:_MARKS_ONLY],
         more_failing=len(others[_MARKS_ONLY:]),
         never_failing=passing[:_NAMES_ONLY],
         more_never_failing=len(passing[_NAMES_ONLY:]),
+        on_top=on_top,
     )
 
 
@@ -70,7 +83,7 @@ def test_sources(runnable: RunnableCase, rows: Iterable[Row], secrets: Secrets) 
     files, history = runnable.subject.versions["fixed"].files, runnable.history
     failed_at: dict[tuple[str, int], set[str | None]] = {}
     for seen in (seen for row in rows for seen in row.seen.values()):
-        if seen.test and seen.test.line and seen.test.path in files:
+        if seen.test and seen.test.line and seen.test.path in files and not seen.test.stand_in:
             failed_at.setdefault((seen.test.path, seen.test.line), set()).add(seen.test.failed_at)
     sources: list[TestSource] = []
     for (path, line), places in list(failed_at.items())[:_MAX_SOURCES]:

@@ -79,7 +79,7 @@ def record_document(
         url=urls.record_url(heading),
         title=heading.title,
         id=heading.id,
-        status=evidence.status,
+        status=evidence.standing,
         score=(faulty.score, len(faulty.observations)) if faulty and is_graded else None,
         label=heading.category,
         summary=summary,

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from faultbook.evidence.model import STATUSES
+from faultbook.evidence.model import STANDINGS
 from faultbook.records.hashes import digest_of
 from faultbook.site import output, urls
 from faultbook.site.pages.lists import Published
@@ -211,7 +211,7 @@ def _filter_files(contents: Contents) -> dict[str, bytes]:
     numbers = {cell: number for number, cell in enumerate(counts)}
     described = [(*cell, cell[2] and urls.slug(cell[2]), n) for cell, n in counts.items()]
     return {
-        "filters.bin": pack({"cells": described, "statuses": STATUSES}),
+        "filters.bin": pack({"cells": described, "statuses": STANDINGS}),
         "facets.bin": pack(None, array("I", map(numbers.__getitem__, cells))),
     }
 

@@ -1,0 +1,128 @@
+"""Putting a case's checks to another tree, with less and less of the fix until they can answer."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from faultbook.base import values
+from faultbook.base.test_ids import TestId
+from faultbook.checking.probes.controls import Controls
+from faultbook.checking.probes.stand_ins import StandIns
+from faultbook.checking.runnable import RunnableCase
+from faultbook.evidence.model import Outcome
+from faultbook.evidence.observations import RAISED, Observation, is_failed_assertion
+from faultbook.evidence.presence import Reading, Sighting, judge_tree
+from faultbook.execution.runner import Runner
+from faultbook.harnesses.tests.pruning import pruned
+from faultbook.repositories.entries import GitTree
+
+FIXED_FAILS_TOO = "so does the fixed version when it is run again, so the cause is not in the code"
+
+_MAX_TRIED_ALONE = 8  # functions
+
+Readings = dict[int, Reading]  # by the index of each watched check
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A case from a repository, with the outcomes of versions that `shows_a_bug` accepts."""
+
+    runner: Runner
+    runnable: RunnableCase
+    outcomes: Mapping[str, Outcome]
+
+    def ask(self, tree: GitTree, label: str, hash_seed: int = 0) -> Sighting:
+        """Put any tree of the repository to the case's checks. `label` names it in findings."""
+        history = self.runnable.history
+        assert history
+        controls = Controls(self.runner, self.runnable, history, self.outcomes, hash_seed)
+        outcome = controls.observe(history.ready_to_run(tree))
+        controls.take = f"{tree.digest} {outcome.day}"
+        readings = {i: _read(controls, i, outcome.observations[i]) for i in controls.failures}
+        if not outcome.obstacle:
+            _ask_with_less(controls, tree, readings)
+            _ask_its_own_tests(controls, tree, readings)
+            _ask_the_fix_again(controls, readings)
+        return judge_tree(replace(outcome, cached=controls.are_cached), readings, label)
+
+
+def _read(controls: Controls, index: int, seen: Observation) -> Reading:
+    failures = (each for by_role in controls.failures.values() for each in by_role.values())
+    # A name that the fix brought in can go again while the fix stays, as the other checks can tell.
+    if controls.lacks_a_name(seen) and not all(map(controls.lacks_a_name, failures)):
+        return Reading(seen)
+    return Reading(seen, controls.role_failing_like(index, seen))
+
+
+def _cannot_run(readings: Readings) -> list[int]:
+    """List the tests that did not come to judge the code, but for those that met an accident."""
+
+    def is_stuck(seen: Observation) -> bool:
+        if not seen.is_evidence:
+            return not seen.actual["value"].startswith("cannot be judged")
+        return values.tag_of(seen.actual) == RAISED and not is_failed_assertion(seen)
+
+    return [i for i, r in readings.items() if r.seen.test and not r.fails_like and is_stuck(r.seen)]
+
+
+def _ask_with_less(controls: Controls, tree: GitTree, readings: Readings) -> None:
+    """Try only what the tests need of the fix's files, and then with the tree's own helpers."""
+    if not _cannot_run(readings):
+        return
+    history = controls.history
+    tests = [seen.check for seen in controls.outcomes["fixed"].observations if seen.test]
+    files = {TestId.parse(test).file for test in tests}
+    bases = {False: history.ready_to_run(tree), True: history.with_own_helpers(tree, files)}
+    for is_own, base in bases.items():
+        for group in _groups(tests, readings):
+            stuck = [i for i in _cannot_run(readings) if readings[i].seen.check in group]
+            # Pruning helps only a test that did not load.
+            if any(is_own or not readings[index].seen.is_evidence for index in stuck):
+                lean = pruned(base, history.sorting_for(tree), group)
+                answers = controls.observe_tests(lean, group, is_own=is_own)
+                for index in stuck:
+                    reading = _read(controls, index, answers[readings[index].seen.check])
+                    if _can_be_trusted(controls, index, reading, lean, group):
+                        readings[index] = reading
+
+
+def _groups(tests: list[str], readings: Readings) -> Iterator[list[str]]:
+    """Yield all the tests, and then each function that does not load, as another may be why."""
+    yield tests
+    unloaded = (readings[i].seen for i in _cannot_run(readings) if not readings[i].seen.is_evidence)
+    functions = dict.fromkeys(TestId.parse(seen.check).function for seen in unloaded)
+    for function in itertools.islice(functions, _MAX_TRIED_ALONE):
+        if (own := [test for test in tests if TestId.parse(test).function == function]) != tests:
+            yield own
+
+
+def _can_be_trusted(
+    controls: Controls, index: int, reading: Reading, tree: GitTree, tests: list[str]
+) -> bool:
+    """Tell whether a test that is no longer quite the fix's still tells the versions apart."""
+    seen = reading.seen
+    if seen.passed:
+        role = next(role for role in controls.history.trees if role in controls.failures[index])
+        return not controls.observe_tests(tree, tests, under=role)[seen.check].passed
+    if not reading.fails_like:
+        return seen.is_evidence and not seen.actual["value"].startswith("NameError")
+    on_fixed = controls.observe_tests(tree, tests, under="fixed")[seen.check]
+    return not controls.role_failing_like(index, on_fixed)
+
+
+def _ask_its_own_tests(controls: Controls, tree: GitTree, readings: Readings) -> None:
+    returned = [index for index, each in readings.items() if each.fails_like and each.seen.test]
+    if (stuck := _cannot_run(readings)) or returned:
+        stand_ins = StandIns(controls, tree)
+        readings |= {index: stand_ins.excusing(index, readings[index]) for index in returned}
+        readings |= {index: stand_ins.in_place_of(index, readings[index]) for index in stuck}
+
+
+def _ask_the_fix_again(controls: Controls, readings: Readings) -> None:
+    """Blame no tree for a failure that the fixed version has now too, as when a date has passed."""
+    for index in [index for index, reading in readings.items() if reading.fails_like]:
+        again = controls.rerun("fixed", 0).observations[index]
+        if controls.role_failing_like(index, again):
+            readings[index] = Reading(readings[index].seen, remark=FIXED_FAILS_TOO)

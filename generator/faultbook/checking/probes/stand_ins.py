@@ -1,0 +1,152 @@
+"""Asking a tree's own test of the same name, where the fix's cannot speak for it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from faultbook.base.test_ids import TestId
+from faultbook.checking.probes.controls import Controls
+from faultbook.evidence.likeness import kind_of, says_the_same
+from faultbook.evidence.observations import Observation
+from faultbook.evidence.presence import Reading
+from faultbook.harnesses.tests.namesakes import (
+    keeps_the_assertion,
+    keeps_what_the_fix_added,
+    namesake_of,
+    source_of,
+)
+from faultbook.harnesses.tests.pruning import pruned
+from faultbook.records.model import Role
+from faultbook.repositories.entries import GitTree
+from faultbook.repositories.test_files import with_test_paths_of
+
+
+class StandIns:
+    """The namesakes of some checks, in a tree that has its own tests."""
+
+    def __init__(self, controls: Controls, tree: GitTree) -> None:
+        self.controls, self.tree = controls, tree
+        self.repository = with_test_paths_of(tree, controls.history.as_configured)
+        self._known: dict[str, _Namesake | None] = {}
+
+    def in_place_of(self, index: int, reading: Reading) -> Reading:
+        """Let the namesake answer for a test that cannot run, or say why it cannot."""
+        namesake, answers = self._answers(reading.seen)
+        if namesake is None:
+            return reading._replace(remark="it has no test of that name to stand in")
+        failures = [seen for seen in answers if seen.is_evidence and not seen.passed]
+        for seen in failures:
+            if role := self._role_failing_like(index, namesake, seen):
+                return Reading(_standing_in(seen, reading.seen), role)
+        if failures:
+            return Reading(_standing_in(failures[0], reading.seen))
+        if not answers or not all(seen.passed for seen in answers):
+            return reading._replace(remark=f"its own `{namesake.id}` gives no result either")
+        if doubt := self._blindness(index, namesake, answers, reading.seen):
+            return reading._replace(remark=f"its own `{namesake.id}` passes, but {doubt}")
+        return Reading(_standing_in(answers[0], reading.seen, whole=len(answers) > 1))
+
+    def excusing(self, index: int, reading: Reading) -> Reading:
+        """Set a failure aside if the namesake asserts the same and passes."""
+        seen, fixed = reading.seen, self.controls.history.trees["fixed"]
+        namesake, answers = self._answers(seen)
+        if not (namesake and answers and all(each.passed for each in answers) and seen.test):
+            return reading
+        test = TestId.parse(seen.check)
+        is_kept = keeps_the_assertion(test, seen.test.failed_at, fixed, namesake.id, self.tree)
+        if not (is_kept or self.controls.lacks_a_name(seen)):
+            return reading
+        if self._blindness(index, namesake, answers, seen):
+            return reading
+        moved = "has the same assertion and passes, so only its set-up has moved"
+        return Reading(
+            seen, remark=f"so does {reading.fails_like}, but its own `{namesake.id}` {moved}"
+        )
+
+    def _answers(self, check: Observation) -> "tuple[_Namesake | None, list[Observation]]":
+        """Run the namesake, with the check's own parameters if it still has them."""
+        test, history = TestId.parse(check.check), self.controls.history
+        if test.function not in self._known:
+            found = namesake_of(test, history.trees["fixed"], self.tree, self.repository)
+            self._known[test.function] = found and _Namesake(self, found, test)
+        if (namesake := self._known[test.function]) is None:
+            return None, []
+        same = namesake.on_its_tree.get(str(namesake.id._replace(parameters=test.parameters)))
+        return namesake, [same] if same else list(namesake.on_its_tree.values())
+
+    def _role_failing_like(
+        self, index: int, namesake: "_Namesake", seen: Observation
+    ) -> str | None:
+        role = self.controls.role_failing_like(index, seen, anywhere=True)
+        on_fixed = namesake.under("fixed")[seen.check]
+        if role:
+            return None if _are_alike(on_fixed, seen) else role
+        roles = (r for r in self._roles(index) if _are_alike(namesake.under(r)[seen.check], seen))
+        return next(roles, None) if on_fixed.passed else None
+
+    def _blindness(
+        self, index: int, namesake: "_Namesake", answers: Sequence[Observation], check: Observation
+    ) -> str | None:
+        """Say why the namesake's passing may not mean that the bug is gone.
+
+        A revert brings back the test as it was before the fix, and that passes with the bug.
+        """
+        role, history = next(self._roles(index)), self.controls.history
+        before = [namesake.under(role)[seen.check] for seen in answers]
+        if all(seen.passed for seen in before):
+            return f"it passes on {role} too"
+        failures = [seen for seen in before if seen.is_evidence and not seen.passed]
+        if any(not self.controls.lacks_a_name(seen) for seen in failures):
+            return None
+        test = TestId.parse(check.check)
+        if test.parameters and TestId.parse(answers[0].check).parameters != test.parameters:
+            return f"it lacks the parameters `{test.parameters}`"
+        old, new = source_of(test, history.original), source_of(test, history.trees["fixed"])
+        if not keeps_what_the_fix_added(old, new, source_of(namesake.id, self.tree)):
+            return "it lacks what the fix added to that test"
+        return None
+
+    def _roles(self, index: int) -> Iterator[Role]:
+        return (
+            role for role in self.controls.history.trees if role in self.controls.failures[index]
+        )
+
+
+@dataclass
+class _Namesake:
+    stand_ins: StandIns
+    id: TestId
+    of: TestId
+
+    def __post_init__(self) -> None:
+        self._under: dict[Role, dict[str, Observation]] = {}
+
+    @cached_property
+    def on_its_tree(self) -> dict[str, Observation]:
+        controls, tree = self.stand_ins.controls, self.stand_ins.tree
+        names: Iterable[str] = [str(self.id)]
+        if self.of.is_numbered:
+            checks = (TestId.parse(seen.check) for seen in controls.outcomes["fixed"].observations)
+            names = (
+                self.id.function + t.parameters for t in checks if t.function == self.of.function
+            )
+        return controls.observe_all(tree, list(names))
+
+    def under(self, role: Role) -> dict[str, Observation]:
+        """Run it on the code of one of the case's own versions."""
+        if role not in self._under:
+            tree = pruned(self.stand_ins.tree, self.stand_ins.repository, [str(self.id)])
+            tests = list(self.on_its_tree)
+            self._under[role] = self.stand_ins.controls.observe_tests(tree, tests, under=role)
+        return self._under[role]
+
+
+def _are_alike(before: Observation, now: Observation) -> bool:
+    is_failure = before.is_evidence and not before.passed
+    return is_failure and kind_of(before) == kind_of(now) and says_the_same(before, now)
+
+
+def _standing_in(seen: Observation, check: Observation, *, whole: bool = False) -> Observation:
+    assert seen.test
+    name = TestId.parse(seen.check).function if whole else seen.check
+    return replace(seen, check=check.check, test=replace(seen.test, stand_in=name))

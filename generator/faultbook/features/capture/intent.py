@@ -1,0 +1,96 @@
+"""What a project itself says of a commit: that it is a fix, or something else."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from faultbook.base.text import clip
+from faultbook.repositories.changelogs import News, news_of
+from faultbook.repositories.entries import GitTree
+
+_FIX_LABEL = re.compile(r"(?i)\b(bugs?|(bug|hot)?-?fix(e[sd])?|security|regressions?)\b|🐛|🚑")
+_OTHER_LABEL = re.compile(
+    r"(?i)\b(feat(ures?)?|enh(ancements?)?|add(ed|itions?)?|new|improvements?|dep|deprecat\w+"
+    r"|remov(als?|ed)|breaking|(backwards?-)?incompatible|rel(ease)?|i18n)\b|✨|🔖|💥|:sparkles:"
+)
+# As in `feat(cart)!:`, `[NEW]`, `**Fixed**` and `:bug:`.
+_PREFIX = re.compile(
+    r"\[([\w -]+)\]|\*+([\w -]+):?\*+|(:\w+:|[^\x00-\x7f])|([\w-]+)(?:\(.*?\))?!?:(?= )"
+)
+_RELEASE = re.compile(
+    r"(?i)(chore\(release\)|((prepar\w+|bump\w*|releas\w+|version|for|the|to)\W+)*v?\d+(\.\d+)+\w*"
+    r"( release)?\W*(\(#\d+\))?$|bump version|prepare (for |the )*release)"
+)
+_CLOSES = re.compile(r"(?i)\b(fix(e[sd])?|close[sd]?|resolve[sd]?):? +(issue *)?(#|gh-|https?:)\S+")
+_SPEAKS_OF_A_BUG = re.compile(
+    r"(?i)\b(bug\w*|regress\w*|crash\w*|incorrect\w*|wrong\w*|broken?|mistakes?|typos?|leak\w*"
+    r"|vulnerab\w+|CVE|DoS|hang(s|ing)?|infinite|overflow\w*|off-by-one|erroneous\w*)\b"
+)
+_MENDS = re.compile(
+    r"(?i)\b((hot)?fix\w*|correct\w*|repair\w*|restor\w+|prevent\w*|avoid\w*|guard\w*|missing"
+    r"|properly|don'?t|do not|no longer|back)\b"
+)
+_ADDS = re.compile(
+    r"(?i)(add(s|ed|ing)?\b(?!.{0,30}\b(tests?|checks?|handling|validation)\b)|support(s|ed)?\b"
+    r"|implement|introduc|extend|expos[ei]|provid[ei]|new\b|deprecat|drop\w* support"
+    r"|.*\badd\w* support)"
+)
+_PERMITS = re.compile(r"(?i)allow|enabl|includ|make .* (possible|optional|configurable|public)")
+_AREA = re.compile(r"\[[^]]*\] *|[\w./()`-]+: +")
+
+
+class Intent(NamedTuple):
+    is_fix: bool = False  # whether the project says so, by a label or in words
+    label: str | None = None  # how it marks the commit as something else
+    adds: str | None = None  # the words in which it says that the commit adds something
+    permits: str | None = None  # or allows something, which a fix of a crash does too
+
+
+def intent_of(subject: str, body: str, before: GitTree, after: GitTree) -> Intent:
+    """Take the changelog's word first, then a prefix of the subject, and then their wording."""
+    if _RELEASE.match(subject):
+        return Intent(label=f"it is a release: {clip(subject, 80)}")
+    news = list(news_of(before, after))
+    in_news = {
+        label: f"{each.path} has it under `{label}`" for each in news if (label := _label_of(each))
+    }
+    prefix = _prefix_of(subject)
+    for labels in (in_news, {prefix: f"its subject begins with `{prefix}`"}):
+        if any(map(_FIX_LABEL.search, labels)):
+            return Intent(is_fix=True)
+        if where := next(
+            (where for label, where in labels.items() if _OTHER_LABEL.search(label)), None
+        ):
+            return Intent(label=where)
+    said = _CLOSES.sub("", "\n".join([subject, *(each.text for each in news)]))
+    if _MENDS.search(said) or _SPEAKS_OF_A_BUG.search(f"{said}\n{body}"):
+        return Intent(is_fix=True)
+    entries = [subject, *(each.text for each in news if each.starts_entry)]
+    return Intent(adds=_quoted(_ADDS, entries), permits=_quoted(_PERMITS, entries))
+
+
+def within(own: Intent, merge: Intent) -> Intent:
+    """Let a merge speak for a commit of its branch. A fix there may only mend the new feature."""
+    if own.label or (merge.label or "").startswith("it is a release"):
+        return own
+    if merge.label:
+        return Intent(label=f"of the merge that brought it in, {merge.label}")
+    return own if own.is_fix or own.adds else merge._replace(permits=own.permits or merge.permits)
+
+
+def _label_of(news: News) -> str:
+    tag = _prefix_of(news.text)
+    return tag if _FIX_LABEL.search(tag) or _OTHER_LABEL.search(tag) else news.heading
+
+
+def _prefix_of(text: str) -> str:
+    found = _PREFIX.match(text)
+    return next(filter(None, found.groups())) if found else ""
+
+
+def _quoted(words: re.Pattern[str], entries: Iterable[str]) -> str | None:
+    for entry in entries:
+        area = _AREA.match(entry)
+        if words.match(entry, area.end() if area else 0):
+            return f"it says “{clip(entry, 100)}”"
+    return None

@@ -1,0 +1,64 @@
+"""Telling new or changed behaviour from a fix, where the project has not said which it is."""
+
+import re
+from collections.abc import Sequence
+
+from faultbook.base.test_ids import TestId
+from faultbook.checking.accidents import log_without_accidents
+from faultbook.features.capture.choosing import failed, in_words
+from faultbook.features.capture.intent import Intent
+from faultbook.features.capture.trials import Trials
+from faultbook.harnesses.tests.log import Note, TestLog
+from faultbook.harnesses.tests.namesakes import source_of
+
+_ANNOUNCES = re.compile(
+    rb"\.\. (versionadded|deprecated)::|(Deprecation|Future)Warning|@deprecated"
+)
+_CRASH = re.compile(
+    r"(Type|Index|Attribute|UnboundLocal|Name|ZeroDivision|Recursion|Overflow|Unicode\w*)Error"
+)
+_RAISES = re.compile(r"(?m)^ +raise .*\n(?! +File )(?:.*\n)*?\w+Error")
+
+
+def novelty(trials: Trials, broken: TestLog, mended: Sequence[str], intent: Intent) -> str | None:
+    """Say what shows that these tests went from failing to passing by no fix, if anything does."""
+    if intent.is_fix:
+        return None
+    endings = {name: broken.endings[name] for name in mended}
+    for name, ending in endings.items():
+        if ending.error == "NotImplementedError" or trials.lacks_a_name(broken, name):
+            return in_words(broken, name)
+    if any(map(_is_crash, endings.values())):
+        return None
+    return intent.permits or _announcement(trials) or _changed_expectation(trials, mended)
+
+
+def _is_crash(ending: Note) -> bool:
+    """Tell whether the code hung or tripped, rather than refused or gave another answer."""
+    return bool(
+        ending.stopped
+        or (_CRASH.fullmatch(ending.error or "") and not _RAISES.search(ending.traceback))
+    )
+
+
+def _announcement(trials: Trials) -> str | None:
+    fix = trials.history.changes["fixed"]
+    for path in (path for path in trials.history.repaired_files() if path.endswith(".py")):
+        before, after = (
+            len(_ANNOUNCES.findall(t.files.get(path, b""))) for t in (fix.before, fix.after)
+        )
+        if after > before:
+            return f"{path} marks something as new or as deprecated"
+    return None
+
+
+def _changed_expectation(trials: Trials, mended: Sequence[str]) -> str | None:
+    """Find an old test that asked for the old behaviour, if no new test shows a bug."""
+    history = trials.history
+    functions = list(dict.fromkeys(TestId.parse(name).function for name in mended))
+    if history.inline or not all(source_of(TestId.parse(f), history.original) for f in functions):
+        return None
+    runner, tree = trials.runner, history.with_tests_of(history.original, "fixed")
+    log = log_without_accidents(runner, lambda: trials.harness.try_tests(runner, tree, functions))
+    name = next((name for name, ending in log.endings.items() if failed(ending)), None)
+    return name and f"it changes what an older test asked for: {in_words(log, name)}"

@@ -1,0 +1,72 @@
+"""Reading what a change added to its project's changelog or news fragments."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from faultbook.base.text import source_lines
+from faultbook.repositories.entries import GitTree, changed_paths
+
+_NAME = r"(change-?logs?|changes|history|news|release[-_ ]?notes|releases|whats-?new)"
+_CHANGELOG = re.compile(rf"(?i)(.*/)?{_NAME}(\.(md|rst|txt|adoc))?")
+_FRAGMENT = re.compile(
+    rf"(?i)(.*/)?(\.?{_NAME}(\.d)?|newsfragments|\.changeset)/(?P<name>.*(?<!\.py))"
+)
+_BULLET = re.compile(r"\s*[-*+•] +")
+_RULE = re.compile(r"[-=~^*+#_]{3,}\s*")
+_VERSION = re.compile(r"(?i)\d+\.\d+|unreleased|\bdevelopment\b|\bnext\b")
+_MAX_HEADING_WORDS = 5
+
+
+class News(NamedTuple):
+    """One line that a change added."""
+
+    path: str
+    heading: str  # of its section, or the name of its fragment; empty right below a version
+    text: str  # without its bullet
+    starts_entry: bool
+
+
+def is_news(path: str) -> bool:
+    return bool(_CHANGELOG.fullmatch(path) or _FRAGMENT.fullmatch(path))
+
+
+def news_of(before: GitTree, after: GitTree) -> Iterator[News]:
+    for path in filter(is_news, changed_paths(before, after)):
+        old, new = (
+            source_lines(t.files.get(path, b"").decode(errors="replace")) for t in (before, after)
+        )
+        fragment = _FRAGMENT.fullmatch(path)
+        for kind, _, _, start, end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+            for index in range(start, end) if kind != "equal" else ():
+                line = new[index]
+                if (
+                    line.strip()
+                    and not _RULE.fullmatch(line)
+                    and (fragment or not _is_heading(new, index))
+                ):
+                    heading = _heading_above(new, index) or (fragment["name"] if fragment else "")
+                    starts = bool(_BULLET.match(line)) or not index
+                    yield News(path, heading, _BULLET.sub("", line, count=1).strip(), starts)
+
+
+def _heading_above(lines: Sequence[str], index: int) -> str:
+    for above in reversed(range(index)):
+        if _is_heading(lines, above):
+            return "" if _VERSION.search(lines[above]) else lines[above].strip("#*-:_ \t")
+    return ""
+
+
+def _is_heading(lines: Sequence[str], index: int) -> bool:
+    """Know Markdown's and reST's, a short line by itself, and a bullet with bullets below it."""
+    line, following = lines[index], "".join(lines[index + 1 : index + 2])
+    if not line.strip() or line[0].isspace() or _RULE.fullmatch(line):
+        return False
+    if re.match("#+ ", line) or _RULE.fullmatch(following):
+        return True
+    if len(line.split()) > _MAX_HEADING_WORDS:
+        return False
+    if _BULLET.match(line):
+        return following[:1].isspace() and bool(_BULLET.match(following))
+    return line.rstrip().endswith((":", "**")) or not (index and lines[index - 1].strip())

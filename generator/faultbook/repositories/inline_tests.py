@@ -1,0 +1,111 @@
+"""Tests that lie within the code that they test, as doctests do."""
+
+import ast
+import functools
+import posixpath
+from collections.abc import Iterable, Iterator
+
+from faultbook.base.syntax import DEFINITIONS, lines_of, parse
+from faultbook.base.test_ids import TestId
+from faultbook.repositories.entries import GitTree, with_files
+from faultbook.repositories.modules import dotted_name
+
+_PROMPT = ">>> "
+_TEXT_FILES = (".rst", ".txt", ".md")
+
+Owner = ast.Module | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef  # of a docstring
+
+
+def doctests_in(path: str, tree: GitTree) -> dict[str, str]:
+    """Give the text of each doctest in a module or a text file, by its id."""
+    if not path.endswith((".py", *_TEXT_FILES)) or _PROMPT.encode() not in tree.files.get(
+        path, b""
+    ):
+        return {}
+    if not path.endswith(".py"):
+        return {f"{path}::{posixpath.basename(path)}": tree.files[path].decode(errors="replace")}
+    return {name: text for name, text in docstrings_in(path, tree).items() if _PROMPT in text}
+
+
+def docstrings_in(path: str, tree: GitTree) -> dict[str, str]:
+    """Give the docstring of all that can have one, by the id that its doctest would have."""
+    start, owners = f"{path}::{dotted_name(path, tree)}", _owners(tree.files.get(path, b""))
+    return {start + name: ast.get_docstring(owner) or "" for name, owner in owners.items()}
+
+
+def is_doctest(test: str, tree: GitTree) -> bool:
+    return test in doctests_in(TestId.parse(test).file, tree)
+
+
+def doctest_flags(tests: Iterable[str], tree: GitTree) -> tuple[str, ...]:
+    """Give the flags with which pytest collects those of the tests that are doctests."""
+    ids = list(map(TestId.parse, tests))
+    known = {name for file in {each.file for each in ids} for name in doctests_in(file, tree)}
+    files = dict.fromkeys(posixpath.basename(each.file) for each in ids if str(each) in known)
+    flags = ("--doctest-modules" if f.endswith(".py") else f"--doctest-glob={f}" for f in files)
+    return tuple(dict.fromkeys(flags))
+
+
+def with_inline_tests_of(fixed: GitTree, tree: GitTree, modules: Iterable[str]) -> GitTree:
+    """Give these modules the fixed version's doctests and tests, and leave them their own code."""
+    shared = (path for path in modules if path in tree.files)
+    grafts = {path: _grafted(tree.files[path], fixed.files[path]) for path in shared}
+    return with_files(tree, {path: new for path, new in grafts.items() if new != tree.files[path]})
+
+
+def _grafted(source: bytes, fixed: bytes) -> bytes:
+    ours, lines = _owners(source), source.splitlines(keepends=True)
+    if source == fixed or not ours:
+        return source
+    edits: list[tuple[int, int, bytes]] = []  # the indexes of the lines to replace, and the text
+    for name, theirs in _owners(fixed).items():
+        if name.startswith((".test", ".Test")):
+            if name.count(".") == 1 and not isinstance(theirs, ast.Module):
+                span, own = lines_of(theirs), ours.get(name)
+                text = b"".join(fixed.splitlines(keepends=True)[span.start - 1 : span.stop - 1])
+                place = lines_of(own) if isinstance(own, ast.stmt) else [len(lines) + 1, len(lines)]
+                edits.append((place[0] - 1, place[-1], b"\n" + text.rstrip() + b"\n"))
+        elif (
+            _PROMPT in (docstring := ast.get_docstring(theirs, clean=False) or "") and name in ours
+        ):
+            edits += _docstring_edit(ours[name], docstring, lines)
+    for start, end, text in sorted(edits, reverse=True):
+        lines[start:end] = [text]
+    return b"".join(lines)
+
+
+def _docstring_edit(
+    owner: Owner, docstring: str, lines: list[bytes]
+) -> Iterator[tuple[int, int, bytes]]:
+    own = ast.get_docstring(owner, clean=False)
+    if own == docstring or not owner.body:
+        return
+    span = lines_of(owner.body[0])
+    indent = lines[span.start - 1][: owner.body[0].col_offset]
+    if indent.strip():  # its body is on the line of its `def`
+        start, before, after = span.start - 1, indent, lines[span.start - 1][len(indent) :]
+        yield start, start + 1, b"%b%b; %b" % (before, ascii(docstring).encode(), after)
+    else:
+        end = span.start - 1 if own is None else span.stop - 1
+        yield span.start - 1, end, indent + ascii(docstring).encode() + b"\n"
+
+
+@functools.lru_cache(maxsize=64)
+def _owners(source: bytes) -> dict[str, Owner]:
+    """Find the module, and each class and function, under "" or ".Class.method"."""
+
+    def within(node: ast.AST, prefix: str) -> Iterator[tuple[str, Owner]]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, DEFINITIONS):
+                yield f"{prefix}.{child.name}", child
+            if isinstance(child, ast.ClassDef):
+                yield from within(child, f"{prefix}.{child.name}")
+            elif isinstance(child, ast.If | ast.Try | ast.ExceptHandler):
+                yield from within(child, prefix)
+
+    module = parse(source)
+    if module is None:
+        return {}
+    # Of a property's getter and setter, or of some overloads, the one with a docstring counts.
+    found = sorted(within(module, ""), key=lambda each: bool(ast.get_docstring(each[1])))
+    return {"": module, **dict(found)}
