@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from faultbook.features.capture import confirming
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.model import Repository
 from tests.helpers import Casebook
@@ -15,6 +16,13 @@ SLOWEST = ("test_docs.py", "test_incremental.py", "test_netlify.py", "test_plugi
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name not in SLOWEST)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def full_rounds():
+    """Confirm each captured case only twice, and give the real number to the tests of that."""
+    full, confirming.ROUNDS = confirming.ROUNDS, 2
+    return full
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from faultbook.checking import accidents
 from faultbook.execution.cache import Cache
-from faultbook.features.capture import trying
+from faultbook.features.capture import flow, trials
 from faultbook.records import limits
 from tests.commands.invoking import invoke, pattern, report
 from tests.execution.support import needs_listener
@@ -183,7 +183,7 @@ def test_a_branch_is_a_patch_that_survives_its_commits(history, fresh, tmp_path)
 
 def test_parameters_past_the_limit_or_that_never_pass_are_left_out(fresh, monkeypatch):
     monkeypatch.setattr(limits, "CHECKS", 10)
-    monkeypatch.setattr(trying, "_MAX_TESTS_TRIED", 20)
+    monkeypatch.setattr(trials, "_MAX_TESTS_TRIED", 20)
     repo, book = fresh
     tests = """import pytest
 @pytest.mark.parametrize("n", range(12))
@@ -228,7 +228,8 @@ def test_a_wrong_use_is_named(history, arguments, cause):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of waiting")
 def test_a_starved_failure_is_not_taken_for_a_test_that_still_fails(fresh, monkeypatch):
-    monkeypatch.setattr(accidents, "_PAUSES", (0, 0))
+    monkeypatch.setattr(accidents, "_PAUSES", (0,))
+    monkeypatch.setattr(flow, "_PAUSES", (0,))
     repo, book = fresh
     test = (
         f"{DEADLINE}def test():\n    assert size.SIZE == 7\n    if not solve(): raise TimeoutError"

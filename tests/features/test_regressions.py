@@ -10,7 +10,7 @@ import pytest
 
 import faultbook
 from faultbook.base.progress import Progress
-from faultbook.checking.probes import Probe
+from faultbook.checking.probes.probe import Probe
 from faultbook.checking.session import session
 from faultbook.integrations.config_file import load_options
 from faultbook.records.entries import Entry
@@ -155,9 +155,20 @@ def test_a_renamed_function_is_changed_and_fails_nothing(shop):
     done = invoke(shop.book, "check", "TAX", "--format", "github")
     assert done.code == 0
     assert done.out.startswith("::notice file=records/TAX/case.yml,")
-    assert "TAX: the code has moved on" in shop.book.build("--strict").stderr
-    card = f"the code has moved on 1 of 2 pass at {shop.head[:7]}, with uncommitted changes."
-    assert card in text_of(shop, "tax")
+    assert "TAX: not watched" in shop.book.build("--strict").stderr
+    card = f"not watched 1 of 2 pass at {shop.head[:7]}, with uncommitted changes."
+    text = text_of(shop, "tax")
+    assert card in text
+    assert "the code has moved on, so check 2 cannot tell whether the bug is back" in text
+    pill = '<span class="fb-status fb-not-watched">not watched</span>'
+    assert all(pill in shop.book.page(url) for url in ("cases/tax", "cases"))
+    assert "1 verified, 2 not watched" in shop.book.page("cases")
+    badge = (shop.book.site / "cases/tax/badge.svg").read_text()
+    assert ("TAX: not watched" in badge, "#1a7f37" in badge) == (True, False)
+    said = invoke(shop.book, "check", "TAX").out
+    assert ("`superseded:`" in said, "1 verified; 1 not watched" in said) == (True, True)
+    junit = ElementTree.fromstring(invoke(shop.book, "check", "TAX", "--format", "junit").out)
+    assert (junit.get("skipped"), junit.find(".//skipped").get("message")) == ("1", "not watched")
 
 
 def test_a_test_that_cannot_be_set_up_hides_no_other(shop):
@@ -167,9 +178,9 @@ def test_a_test_that_cannot_be_set_up_hides_no_other(shop):
     assert "(tests/test_tax.py::test_refund) just as broken does" in record["problems"][0]
 
 
-def test_an_import_that_fails_hides_no_regression_and_proves_no_fix(shop):
+def test_an_import_that_the_test_does_not_need_hides_nothing(shop):
     shop.repo.write({TAX: FIXED.replace("sale", "gross")})
-    assert states(shop, "TAX") == {"TAX": "changed"}
+    assert states(shop, "TAX") == {"TAX": "fixed"}
     shop.repo.write({TAX: CODE.format("net", "2").replace("sale", "gross")})
     assert states(shop, "TAX") == {"TAX": "regressed"}
 
@@ -192,7 +203,8 @@ def test_an_accident_is_no_verdict(shop):
     if record["runs"]["current"]["isolation"] != "full":
         pytest.skip("nothing is refused without the sandbox")
     assert (record["status"], record["current"]) == ("verified", "changed")
-    assert re.match("no result at .*cannot be judged by check 2", record["notices"][0])
+    assert re.match("not watched at .*cannot be judged by check 2", record["notices"][0])
+    assert "superseded" not in invoke(shop.book, "check", "TAX").out
 
 
 def test_any_change_to_the_tree_runs_current_again_and_one_to_the_casebook_does_not(shop, tmp_path):
@@ -230,7 +242,7 @@ def test_a_probe_asks_any_commit(shop):
         found = [probe.ask(checkout.tree(commit), "that commit") for commit in commits]
         assert runner is opened.runner  # pytest is installed, so no second one is needed
     assert [each.bug for each in found] == ["present", "absent", "unknown"]
-    assert found[0].findings[0].startswith("that commit fails check 1")
+    assert found[0].findings[1].startswith("that commit fails check 1")
 
 
 def test_current_is_left_alone_where_it_is_excused_or_is_no_business_of_the_command(shop, tmp_path):

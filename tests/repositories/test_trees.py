@@ -51,13 +51,23 @@ def test_on_disk_has_the_tracked_files_as_they_are_now(repo, open_checkout):
     repo.git("update-index", "--assume-unchanged", "assumed")
     repo.git("update-index", "--skip-worktree", "sparse")
     edited = dict.fromkeys(["edited", "staged", "assumed", "intended", *ODD_NAMES], b"newer")
-    repo.write(edited | {"removed": None, "sparse": None, "untracked": "secret"})
+    repo.write(edited | {"removed": None, "sparse": None})
     repo.git("add", "staged")
     repo.git("add", "--intent-to-add", "intended")
     shutil.move(repo.root / "folder", repo.root.parent)
     repo.write({"folder": Link("../folder")})
     tree = open_checkout(repo.root).on_disk()
     assert dict(tree.files) == edited | dict.fromkeys(["same", "sparse", "assumed"], b"old")
+
+
+def test_on_disk_has_the_untracked_files_that_no_tool_made(repo, open_checkout):
+    repo.commit(files={".gitignore": "ignored*"})
+    made = ["env/pyvenv.cfg", "env/lib/a.py", "site/.faultbook-files.json", "a/__pycache__/b.pyc"]
+    repo.write(dict.fromkeys(["new.py", "a/é b.txt", "ignored.py", "records/A.json", *made], ""))
+    Repo(repo.root / "nested").commit(files={"other.py": ""})
+    checkout = open_checkout(repo.root, hidden=(repo.root / "records",))
+    assert list(checkout.on_disk().files) == [".gitignore", "a/é b.txt", "new.py"]
+    assert list(checkout.uncommitted().files) == [".gitignore"]
 
 
 def test_on_disk_has_only_what_git_diff_shows(repo, open_checkout):

@@ -20,6 +20,7 @@ class TestId(NamedTuple):
     def parse(cls, text: str) -> TestId:
         file, separator, rest = text.partition("::")
         names, bracket, parameters = rest.partition("[")
+        names = names.replace("::()", "")  # pytest 3 put a class's instance there
         return cls(file, tuple(names.split("::")) if separator else (), bracket + parameters)
 
     def __str__(self) -> str:

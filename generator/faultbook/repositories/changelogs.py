@@ -1,6 +1,5 @@
 """Reading what a change added to its project's changelog or news fragments."""
 
-import difflib
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,7 +12,7 @@ _CHANGELOG = re.compile(rf"(?i)(.*/)?{_NAME}(\.(md|rst|txt|adoc))?")
 _FRAGMENT = re.compile(
     rf"(?i)(.*/)?(\.?{_NAME}(\.d)?|newsfragments|\.changeset)/(?P<name>.*(?<!\.py))"
 )
-_BULLET = re.compile(r"\s*[-*+•] +")
+_BULLET = re.compile(r"^\s*[-*+•] +")
 _RULE = re.compile(r"[-=~^*+#_]{3,}\s*")
 _VERSION = re.compile(r"(?i)\d+\.\d+|unreleased|\bdevelopment\b|\bnext\b")
 _MAX_HEADING_WORDS = 5
@@ -38,17 +37,14 @@ def news_of(before: GitTree, after: GitTree) -> Iterator[News]:
             source_lines(t.files.get(path, b"").decode(errors="replace")) for t in (before, after)
         )
         fragment = _FRAGMENT.fullmatch(path)
-        for kind, _, _, start, end in difflib.SequenceMatcher(None, old, new).get_opcodes():
-            for index in range(start, end) if kind != "equal" else ():
-                line = new[index]
-                if (
-                    line.strip()
-                    and not _RULE.fullmatch(line)
-                    and (fragment or not _is_heading(new, index))
-                ):
-                    heading = _heading_above(new, index) or (fragment["name"] if fragment else "")
-                    starts = bool(_BULLET.match(line)) or not index
-                    yield News(path, heading, _BULLET.sub("", line, count=1).strip(), starts)
+        known = set(old)
+        for index, line in enumerate(new):
+            if line in known or not line.strip() or _RULE.fullmatch(line):
+                continue
+            if fragment or not _is_heading(new, index):
+                heading = _heading_above(new, index) or (fragment["name"] if fragment else "")
+                starts_entry = bool(_BULLET.match(line)) or not index
+                yield News(path, heading, _BULLET.sub("", line, count=1).strip(), starts_entry)
 
 
 def _heading_above(lines: Sequence[str], index: int) -> str:
@@ -61,7 +57,7 @@ def _heading_above(lines: Sequence[str], index: int) -> str:
 def _is_heading(lines: Sequence[str], index: int) -> bool:
     """Know Markdown's and reST's, a short line by itself, and a bullet with bullets below it."""
     line, following = lines[index], "".join(lines[index + 1 : index + 2])
-    if not line.strip() or line[0].isspace() or _RULE.fullmatch(line):
+    if not line.strip() or line.startswith((" ", "\t", ".. ")) or _RULE.fullmatch(line):
         return False
     if re.match("#+ ", line) or _RULE.fullmatch(following):
         return True

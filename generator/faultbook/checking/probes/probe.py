@@ -84,7 +84,8 @@ def _ask_with_less(controls: Controls, tree: GitTree, readings: Readings) -> Non
                 answers = controls.observe_tests(lean, group, is_own=is_own)
                 for index in stuck:
                     reading = _read(controls, index, answers[readings[index].seen.check])
-                    if _can_be_trusted(controls, index, reading, lean, group):
+                    is_news = reading.seen.is_evidence or not readings[index].seen.is_evidence
+                    if is_news and _can_be_trusted(controls, index, reading, lean, group):
                         readings[index] = reading
 
 
@@ -107,7 +108,7 @@ def _can_be_trusted(
         role = next(role for role in controls.history.trees if role in controls.failures[index])
         return not controls.observe_tests(tree, tests, under=role)[seen.check].passed
     if not reading.fails_like:
-        return seen.is_evidence and not seen.actual["value"].startswith("NameError")
+        return "NameError" not in seen.actual["value"]  # which may be the pruning's doing
     on_fixed = controls.observe_tests(tree, tests, under="fixed")[seen.check]
     return not controls.role_failing_like(index, on_fixed)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from faultbook.base.test_ids import TestId
 from faultbook.checking.probes.controls import Controls
 from faultbook.evidence.likeness import kind_of, says_the_same
-from faultbook.evidence.observations import Observation
+from faultbook.evidence.observations import Observation, is_failed_assertion
 from faultbook.evidence.presence import Reading
 from faultbook.harnesses.tests.namesakes import (
     keeps_the_assertion,
@@ -38,10 +38,10 @@ class StandIns:
         for seen in failures:
             if role := self._role_failing_like(index, namesake, seen):
                 return Reading(_standing_in(seen, reading.seen), role)
-        if failures:
-            return Reading(_standing_in(failures[0], reading.seen))
+        if wrong := next(filter(is_failed_assertion, failures), None):
+            return Reading(_standing_in(wrong, reading.seen))
         if not answers or not all(seen.passed for seen in answers):
-            return reading._replace(remark=f"its own `{namesake.id}` gives no result either")
+            return reading._replace(remark=f"its own `{namesake.id}` cannot tell either")
         if doubt := self._blindness(index, namesake, answers, reading.seen):
             return reading._replace(remark=f"its own `{namesake.id}` passes, but {doubt}")
         return Reading(_standing_in(answers[0], reading.seen, whole=len(answers) > 1))

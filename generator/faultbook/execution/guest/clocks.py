@@ -6,7 +6,6 @@ It slows a test severalfold, so it is loaded only to judge a session that was st
 from __future__ import annotations
 
 import sys
-import threading
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -26,7 +25,7 @@ class Clocks:
         self.was_read = False
 
     def pytest_runtest_logstart(self) -> None:
-        self.was_read = threading.active_count() > 1
+        self.was_read = len(sys._current_frames()) > 1  # another thread may have a deadline
         sys.setprofile(self._see)
 
     def pytest_runtest_logfinish(self) -> None:

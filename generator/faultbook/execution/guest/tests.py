@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from faultbook.base.test_ids import TestId
 from faultbook.execution.guest import django_setup, imports, overrides
+from faultbook.execution.guest.clocks import Clocks
 from faultbook.execution.guest.failures import Failures
 from faultbook.execution.guest.naming import lasting_names
 from faultbook.execution.guest.openings import watch_openings
@@ -48,8 +49,6 @@ def run(request: dict[str, Any], root: str, note: Note) -> dict[str, Any]:
     selection = _Selection(request["tests"], present, root)
     plugins = [selection, _Recorder(note, Failures(root), request["most"], selection.names)]
     if request["watches_clock"]:
-        from faultbook.execution.guest.clocks import Clocks  # it loads `threading`
-
         plugins.append(Clocks(note))
     openers = watch_openings(root, request["watched_files"]) if request["watched_files"] else {}
     if is_own_way:
@@ -91,7 +90,7 @@ class _Selection:
         self.files = files
         self.root = root
         self.names: dict[str, str] = {}  # by pytest's ids
-        self.tests = {test.rstrip("/") for test in tests}
+        self.tests = {str(TestId.parse(test)).rstrip("/") for test in tests}
         self.ancestors = {start for test in self.tests for start in TestId.parse(test).lineage}
 
     def pytest_sessionstart(self, session: Any) -> None:
@@ -99,7 +98,7 @@ class _Selection:
 
     def pytest_pycollect_makeitem(self, collector: Any, name: str) -> list[Any] | None:
         """Pass over the other functions, whose parameters can take seconds to multiply out."""
-        node_id = f"{collector.nodeid}::{name}"
+        node_id = str(TestId.parse(f"{collector.nodeid}::{name}"))
         return None if node_id in self.ancestors or self._is_wanted(node_id) else []
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:

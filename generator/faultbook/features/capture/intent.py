@@ -63,7 +63,8 @@ def intent_of(subject: str, body: str, before: GitTree, after: GitTree) -> Inten
         ):
             return Intent(label=where)
     said = _CLOSES.sub("", "\n".join([subject, *(each.text for each in news)]))
-    if _MENDS.search(said) or _SPEAKS_OF_A_BUG.search(f"{said}\n{body}"):
+    opening = body.partition("\n\n")[0]  # the rest may list every step of a squashed branch
+    if _MENDS.search(said) or _SPEAKS_OF_A_BUG.search(f"{said}\n{opening}"):
         return Intent(is_fix=True)
     entries = [subject, *(each.text for each in news if each.starts_entry)]
     return Intent(adds=_quoted(_ADDS, entries), permits=_quoted(_PERMITS, entries))

@@ -270,7 +270,7 @@ def _not_evidence(log: TestLog, name: str) -> str | None:
 
 def _left_out(log: TestLog, wanted: Sequence[str]) -> list[str]:
     found = {holder for name in log.collected for holder in TestId.parse(name).lineage}
-    absent = [w for w in wanted if w.rstrip("/") not in found]
+    absent = [w for w in wanted if str(TestId.parse(w)).rstrip("/") not in found]
     inner = (note.uncollected for note in log.uncollected if note.uncollected)
     absent += [n for n in inner if n not in absent and any(map(TestId.parse(n).is_within, wanted))]
     return [f"`{clip(w, 200)}` is not collected{_collection_cause(log, w)}" for w in absent] + [

@@ -105,11 +105,12 @@ class _Module:
         return not any(a in self.kept or a.name.rpartition(".")[2] in wanted for a in rivals)
 
     def _is_needed(self, statement: ast.stmt, wanted: set[str]) -> bool:
-        if names := set(_bound_by(statement)):
+        names = set(_bound_by(statement))
+        if names and not (isinstance(statement, ast.Expr | ast.Assign) and names & _ALWAYS_THERE):
             is_automatic = "autouse" in _words_in(getattr(statement, "decorator_list", []))
             return is_automatic or any(n in wanted or _IMPLICIT.fullmatch(n) for n in names)
         used = {each.id for each in ast.walk(statement) if isinstance(each, ast.Name)}
-        return not used.isdisjoint(_ALWAYS_THERE)  # such as `sys.path.insert(…)`
+        return not used.isdisjoint(_ALWAYS_THERE)  # such as `sys.path.append(…)`
 
     def _keep(self, statement: ast.stmt, wanted: set[str]) -> None:
         self.kept.add(statement)
