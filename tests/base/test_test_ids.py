@@ -9,7 +9,7 @@ ID = "app/[id]/test_a.py::TestB::test_c[x::y/[z]]"
 
 
 def test_an_id_of_pytest_3_is_the_same_test_as_today_s():
-    assert str(TestId.parse("a.py::TestA::()::test_b[::()]")) == "a.py::TestA::test_b[::()]"
+    assert str(parse("a.py::TestA::()::test_b[::()]")) == "a.py::TestA::test_b[::()]"
 
 
 def test_an_id_is_cut_at_its_file_and_its_parameters_whatever_they_hold():

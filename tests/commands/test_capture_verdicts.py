@@ -8,7 +8,7 @@ from faultbook.checking import accidents
 from faultbook.features.capture import confirming, flow
 from faultbook.features.capture.left_out import LeftOut
 from tests.commands.invoking import invoke, pattern, records, report
-from tests.commands.test_capture import case_file
+from tests.commands.test_capture import case_file, merge
 from tests.execution.test_starvation import BURN, busy_core
 
 BUG, FIX = "def half(n):\n    return n // 2\n", "def half(n):\n    return n / 2\n"
@@ -130,6 +130,24 @@ def test_what_is_no_fix_is_left_out_of_a_range_but_not_by_name(capture):
     assert capture({"tests/test_a.py": ODD}, older) == "feature"
     assert capture({"tests/test_a.py": ODD}, older, subject="Fix halves")["tests"]
     assert capture({"tests/test_a.py": ODD}, older, subject="feat: halve", span="HEAD")["tests"]
+
+
+@pytest.mark.parametrize(
+    ("start", "steps"),
+    [
+        (
+            BUG,
+            [{"shop.py": FIX, "tests/test_a.py": ODD}, {"shop.py": BUG, "tests/test_a.py": None}],
+        ),
+        (FIX, [{"shop.py": BUG}, {"shop.py": FIX, "tests/test_a.py": ODD}]),
+    ],
+)
+def test_a_step_that_never_left_its_branch_is_no_case(book, repo, start, steps):
+    book.configure(repos={"shop": {"path": str(repo.root)}})
+    repo.commit("Start", {"shop.py": start})
+    merge(repo, "Halves", *steps)
+    found = report(book, "capture", "HEAD~..HEAD")
+    assert (found["records"], "unmerged" in str(found["left_out"])) == ([], True)
 
 
 def test_hanging_tests_share_a_budget(capture, book):

@@ -142,3 +142,11 @@ def test_a_hook_that_today_s_pytest_refuses_is_no_fault_of_the_checkout(shop):
     shop.run("capture", fix)
     record = shop.checked()
     assert (record["status"], record["current"]) == ("verified", "changed")
+
+
+def test_a_plugin_that_was_dropped_and_crashes_today_s_pytest_is_left_out(shop, python_38):
+    group = '[dependency-groups]\ntest = ["pytest{}]'
+    old = group.format('<7", "pytest-travis-fold"')
+    shop.fix_total({"pyproject.toml": old, ".python-version": "3.8"}, day="2021-01-01")
+    shop.repo.commit("Leave Travis", {"pyproject.toml": group.format('>=8"')})
+    shop.captured("HEAD~")

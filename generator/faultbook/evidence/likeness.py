@@ -11,7 +11,9 @@ from faultbook.evidence.observations import RAISED, Observation
 _LINE_OF_CHECK = re.compile(r'File "<check>", line (\d+)')
 _HANDLED = re.compile(r"(?m)^(.*)\n\nDuring handling of the above exception")
 # A date, a time or a UUID is one token, since two runs may share a part that a third does not.
-_TOKEN = re.compile(r"[\w.]{0,30}(?:date|time)\([\d, ]+|-?\w+(?:(?:[-:.]|(?<=\d) (?=\d\d:))\w+)*|\S")
+_TOKEN = re.compile(
+    r"[\w.]{0,30}(?:date|time)\([\d, ]+|-?\w+(?:(?:[-:.]|(?<=\d) (?=\d\d:))\w+)*|\S"
+)
 _MAX_ALIGNED = 3_000  # tokens, which takes time by their square
 
 

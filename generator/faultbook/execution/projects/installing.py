@@ -81,6 +81,8 @@ class Installer:
     ) -> None:
         self.workshop, self.checkout, self.recipe, self.fix = workshop, checkout, recipe, fix
         self._version_of = version_of
+        self._old_plugins: set[str] = set()  # that the fix's tests had, and the checkout's have not
+        self._broken_plugins: set[str] = set()
         self._known: dict[str | None, Dependencies | InstallError] = {}
         self.of_fix = self._with_first_python(fix.commit, self._pythons(fix.commit))
         self._known[fix.commit] = self.of_fix
@@ -99,6 +101,15 @@ class Installer:
         if isinstance(known := self._known[commit], InstallError):
             raise known
         return known
+
+    def drop_plugins_named_in(self, traceback: str) -> bool:
+        """Install the checkout without the old plugins that crashed its pytest, if any did."""
+        crashed = {name for name in self._old_plugins if name.replace("-", "_") in traceback}
+        if crashed <= self._broken_plugins:
+            return False
+        self._broken_plugins |= crashed
+        del self._known[None]
+        return True
 
     def folder_of(self, tests: Sequence[str]) -> str:
         """Name the project in whose folder these tests are run."""
@@ -173,8 +184,10 @@ class Installer:
             return self._with(version, fixed, tests, more, setup, notes, needed)
         # The checkout has its own test dependencies. The fix's tests may need some that it dropped.
         own = version.for_tests(version.roots(self.fix.changed))
-        dropped = set(any_version_of(tests.lines))
-        for kept in (dropped, {name for name in dropped if name.startswith("pytest")}):
+        dropped = set(any_version_of(tests.lines)) - self._broken_plugins
+        plugins = {name for name in dropped if name.startswith("pytest")}
+        self._old_plugins = plugins - {"pytest", *any_version_of(own.lines)}
+        for kept in (dropped, plugins):
             try:
                 return self._with(version, version, own, [*more, *kept], setup)
             except InstallError as error:

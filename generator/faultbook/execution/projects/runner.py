@@ -47,12 +47,15 @@ class ProjectRunner(Runner):
         try:
             with _as_install_errors(self.workshop.cache_dir, self.installer.recipe.root):
                 dependencies = self.installer.dependencies(job.tree.basis.commit)
-                job = self._installed(job, job.tree, dependencies)
+                installed = self._installed(job, job.tree, dependencies)
         except InstallError as error:
             return self._obstructed(error)
-        return self.workshop.runner(dependencies.environment).run(
-            replace(job, take=self.take), hash_seed
-        )
+        runner = self.workshop.runner(dependencies.environment)
+        run = runner.run(replace(installed, take=self.take), hash_seed)
+        is_crash = job.tree.basis.commit is None and not run.answer
+        if is_crash and self.installer.drop_plugins_named_in(run.stderr):
+            return self.run(job, hash_seed)
+        return run
 
     def forget_starved_runs(self) -> None:
         self.workshop.forget_starved_runs()

@@ -25,7 +25,7 @@ class Candidate:
     title: str | None = None
     issues: tuple[int, ...] = ()
     merged: tuple[str, ...] = ()  # the commits that a merge brought in
-    merge: "Candidate | None" = None  # that brought it into the range's own line of commits
+    merge: "Candidate | None" = None  # that brought its branch into the range's own line
 
 
 def candidates_in(checkout: Checkout, span: str) -> list[Candidate]:
@@ -34,9 +34,11 @@ def candidates_in(checkout: Checkout, span: str) -> list[Candidate]:
     start, end = _start_of_range(checkout, older or "HEAD"), checkout.resolve(newer or "HEAD").id
     commits = map(checkout.commit, _commits_between(checkout, start, end))
     candidates = {commit.id: _of_commit(checkout, commit) for commit in commits if commit.parents}
+    tagged = set(checkout.git.run("rev-list", "--no-walk", "--tags", "--").decode().split())
     merges: dict[str, Candidate] = {}
     while tip := candidates.get(end):
-        merges |= dict.fromkeys(tip.merged, replace(tip, merged=()))
+        if tagged.isdisjoint(tip.merged):  # or else it was no mere branch, but a line of releases
+            merges |= dict.fromkeys(tip.merged, replace(tip, merged=()))
         end = tip.before_fix
     return [replace(each, merge=merges.get(commit)) for commit, each in candidates.items()]
 

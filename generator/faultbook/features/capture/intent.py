@@ -31,11 +31,14 @@ _MENDS = re.compile(
     r"|properly|don'?t|do not|no longer|back)\b"
 )
 _ADDS = re.compile(
-    r"(?i)(add(s|ed|ing)?\b(?!.{0,30}\b(tests?|checks?|handling|validation)\b)|support(s|ed)?\b"
+    r"(?i)(add(s|ed|ing)?\b(?!( \S+){0,2} (tests?|checks?|handling|validation)\b)|support(s|ed)?\b"
     r"|implement|introduc|extend|expos[ei]|provid[ei]|new\b|deprecat|drop\w* support"
     r"|.*\badd\w* support)"
 )
-_PERMITS = re.compile(r"(?i)allow|enabl|includ|make .* (possible|optional|configurable|public)")
+_PERMITS = re.compile(
+    r"(?i)allow|enabl|includ|refactor|reorgani|redesign"
+    r"|make .* (possible|optional|configurable|public)"
+)
 _AREA = re.compile(r"\[[^]]*\] *|[\w./()`-]+: +")
 
 
@@ -43,7 +46,7 @@ class Intent(NamedTuple):
     is_fix: bool = False  # whether the project says so, by a label or in words
     label: str | None = None  # how it marks the commit as something else
     adds: str | None = None  # the words in which it says that the commit adds something
-    permits: str | None = None  # or allows something, which a fix of a crash does too
+    permits: str | None = None  # or allows or rearranges, as the fix of a crash may too
 
 
 def intent_of(subject: str, body: str, before: GitTree, after: GitTree) -> Intent:

@@ -17,6 +17,7 @@ Reason = Literal[
     "cannot-run",
     "not-verified",
     "merged",
+    "unmerged",
     "outside",
 ]
 
@@ -26,6 +27,7 @@ _REASONS: dict[Reason, str] = {
     "passed-before": "the tests already passed before the change",
     "feature": "a new feature, a change of behaviour, a deprecation or a release",
     "merged": "a merge of commits that gave cases of their own",
+    "unmerged": "a step on a branch: its bug or its fix never left that branch",
     "outside": "a merge of commits from outside the range",
     "flaky": "the tests do not give the same result each time",
     "not-fixed": "the tests still fail after the change",

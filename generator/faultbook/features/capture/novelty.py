@@ -10,14 +10,12 @@ from faultbook.features.capture.intent import Intent
 from faultbook.features.capture.trials import Trials
 from faultbook.harnesses.tests.log import Note, TestLog
 from faultbook.harnesses.tests.namesakes import source_of
+from faultbook.repositories.model import Repository
 
 _ANNOUNCES = re.compile(
     rb"\.\. (versionadded|deprecated)::|(Deprecation|Future)Warning|@deprecated"
 )
-_CRASH = re.compile(
-    r"(Type|Index|Attribute|UnboundLocal|Name|ZeroDivision|Recursion|Overflow|Unicode\w*)Error"
-)
-_RAISES = re.compile(r"(?m)^ +raise .*\n(?! +File )(?:.*\n)*?\w+Error")
+_LAST_FRAME = re.compile(r'(?s).*File "([^"]*)", line \d+, in [^\n]*\n *(\w*)')
 
 
 def novelty(trials: Trials, broken: TestLog, mended: Sequence[str], intent: Intent) -> str | None:
@@ -28,17 +26,16 @@ def novelty(trials: Trials, broken: TestLog, mended: Sequence[str], intent: Inte
     for name, ending in endings.items():
         if ending.error == "NotImplementedError" or trials.lacks_a_name(broken, name):
             return in_words(broken, name)
-    if any(map(_is_crash, endings.values())):
+    if any(_is_crash(ending, trials.history.repository) for ending in endings.values()):
         return None
     return intent.permits or _announcement(trials) or _changed_expectation(trials, mended)
 
 
-def _is_crash(ending: Note) -> bool:
+def _is_crash(ending: Note, repository: Repository) -> bool:
     """Tell whether the code hung or tripped, rather than refused or gave another answer."""
-    return bool(
-        ending.stopped
-        or (_CRASH.fullmatch(ending.error or "") and not _RAISES.search(ending.traceback))
-    )
+    if ending.stopped or not (frame := _LAST_FRAME.match(ending.traceback)):
+        return bool(ending.stopped)
+    return not (repository.is_test_file(frame[1]) or frame[2] == "raise")
 
 
 def _announcement(trials: Trials) -> str | None:

@@ -14,6 +14,7 @@ from faultbook.checking.examining import WORKER_DIED, Assignment, Extras, examin
 from faultbook.checking.secrets.masking import secrets_for
 from faultbook.checking.workbench import UNAVAILABLE, Workbench
 from faultbook.evidence.model import Result
+from faultbook.features.capture.branches import objection_of_merge
 from faultbook.features.capture.candidates import Candidate
 from faultbook.features.capture.drafts import Draft, draft_case
 from faultbook.features.capture.intent import Intent, intent_of, within
@@ -115,14 +116,19 @@ def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Re
     objections = []
     for some in filter(None, (tests, doctests)):
         found = with_telling_tests(bench, structs.replace(case, tests=some), samples, intent)
+        if isinstance(found, Case) and intent and candidate.merge:
+            found = objection_of_merge(bench, found, candidate.merge, intent) or found
         if isinstance(found, Case):
             secrets = secrets_for([], [before, fixed], bench.secrets_on_disk(repository.name))
             draft = draft_case(found, repository, candidate, secrets)
             return _verified(bench, candidate, draft, request.extras)
         objections.append(found)
-        if found[0] == "feature":
+        if found[0] in ("feature", "unmerged"):
             break
-    return LeftOut(candidate.fixed, *objections[0])
+    left_out = LeftOut(candidate.fixed, *objections[0])
+    if not tests and left_out.reason == "not-fixed":  # many examples are not meant to be run
+        return LeftOut(candidate.fixed, "no-tests", f"its doctests do not pass: {left_out.detail}")
+    return left_out
 
 
 def _intent(checkout: Checkout, candidate: Candidate) -> Intent:

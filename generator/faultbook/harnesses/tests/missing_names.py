@@ -7,7 +7,7 @@ _MISSING_NAME = re.compile(
     r"(?:ImportError|ModuleNotFoundError|NameError): .*"
     r"|AttributeError: (?!'(?:NoneType|str|bytes|int|float|bool|list|tuple|dict|set)' object).*"
     r"|TypeError: .*(?:unexpected|invalid|takes no) keyword argument.*"
-    r"|TypeError: \S+ takes (?:no arg|.* arguments? but \d+ (?:was|were) given).*",
+    r"|TypeError: [\w.]+\(\) takes (?:no arg|.* arguments? but \d+ (?:was|were) given).*",
     re.DOTALL,
 )
 _FRAME = re.compile(r'(?m)^ *File "(.*)", line \d+, in (.*)')
