@@ -1,6 +1,7 @@
 """Tests that lie within the code that they test, as doctests do."""
 
 import ast
+import codecs
 import functools
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -54,7 +55,7 @@ def with_inline_tests_of(fixed: GitTree, tree: GitTree, modules: Iterable[str]) 
 
 
 def _grafted(source: bytes, fixed: bytes) -> bytes:
-    ours, lines = _owners(source), source.splitlines(keepends=True)
+    ours, lines = _owners(source), source.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
     if source == fixed or not ours:
         return source
     edits: list[tuple[int, int, bytes]] = []  # the indexes of the lines to replace, and the text

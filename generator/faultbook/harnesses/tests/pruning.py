@@ -5,6 +5,7 @@ broken version from the fixed one.
 """
 
 import ast
+import codecs
 import posixpath
 import re
 import sys
@@ -49,7 +50,7 @@ def pruned(tree: GitTree, repository: Repository, tests: Iterable[str]) -> GitTr
 
 class _Module:
     def __init__(self, source: bytes, *, is_named: bool) -> None:
-        self.source = source
+        self.source = source.removeprefix(codecs.BOM_UTF8)  # as the parser's columns count
         self.is_named = is_named
         module = parse(source)
         self.body = module.body if module else []
