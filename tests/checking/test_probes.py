@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.commands.invoking import invoke, records
+from tests.commands.invoking import invoke, pattern, records
 from tests.helpers import Casebook
 from tests.repositories.making import Repo
 
@@ -60,7 +60,7 @@ def shop(tmp_path_factory):
         "tests/base.py": BASE.format([2, 2]),
     }
     before["tests/test_cart.py"] = TESTS.format("[1, 3]")
-    fix = {"shop/cart.py": FIX, "tests/test_cart.py": TESTS.format("PAIR")}
+    fix = {"shop/cart.py": FIX, "tests/test_cart.py": TESTS.format("PAIR + [0]")}
     return Shop(tmp_path_factory.mktemp("probes"), before, fix, ["tests/test_cart.py::test_total"])
 
 
@@ -74,10 +74,10 @@ def test_what_the_test_does_not_need_may_be_gone(shop, code, state):
     assert (record["current"], stand_in(record)) == (state, None)
 
 
-@pytest.mark.parametrize(("code", "state"), [(FIX, "fixed"), (BUG, "regressed"), ("", "changed")])
+@pytest.mark.parametrize(("code", "state"), [(FIX, "fixed"), (BUG, "regressed")])
 def test_today_s_test_stands_in_even_from_another_file(shop, code, state):
     moved = {"shop/cart.py": None, "shop/basket.py": code, "tests/test_cart.py": None}
-    record = shop.today(moved | {"tests/test_basket.py": TODAYS.format("PAIR = [2, 2]")})
+    record = shop.today(moved | {"tests/test_basket.py": TODAYS.format([2, 2, 0])})
     assert (record["current"], stand_in(record)) == (state, "tests/test_basket.py::test_total")
     if state == "fixed":
         shop.book.build()
@@ -109,6 +109,37 @@ def test_another_failure_of_the_assertion_is_neither_and_has_no_stand_in(shop):
         {"shop/cart.py": "total = list", "tests/test_cart.py": "def test_total(): ..."}
     )
     assert (record["current"], "in a new way" in record["notices"][0]) == ("changed", True)
+
+
+ROWS = "from shop import cart\nROWS = [([1], 1){}]\ndef test_rows():\n"
+ROWS += "    for prices, due in ROWS: assert cart.{}(prices) == due\n"
+NEW = "from shop.{} import {}\ndef test_new():\n    assert {}([2, 2]) == {}\n"
+
+
+@pytest.fixture(scope="module")
+def renamed(tmp_path_factory):
+    before = {"shop/cart.py": BUG, "tests/test_a.py": ROWS.format("", "total")}
+    fix = {"shop/cart.py": FIX, "tests/test_a.py": ROWS.format(", ([2, 2], 4)", "total")}
+    fix["tests/test_b.py"] = NEW.format("cart", "total", "total", 4)
+    return Shop(tmp_path_factory.mktemp("renamed"), before, fix, ["tests"])
+
+
+@pytest.mark.parametrize(
+    ("files", "passing"),
+    [
+        ({"tests/test_a.py": ROWS.format("", "due")}, "00"),  # the row went with a revert
+        ({"tests/test_b.py": NEW.format("cart", "due", "due", 2)}, "00"),  # it expects the bug
+        ({"tests/test_b.py": None, "tests/test_c.py": NEW.format("post", "fee", "fee", 4)}, "00"),
+        (
+            {"shop/cart.py": "due = sum", "tests/test_b.py": NEW.format("cart", "due", "due", 4)},
+            "01",
+        ),
+    ],
+)
+def test_a_stand_in_that_runs_on_no_version_must_keep_the_values(renamed, files, passing):
+    code = {"shop/cart.py": BUG.replace("total", "due"), "shop/post.py": "fee = sum"}
+    record = renamed.today(code | files)
+    assert (record["current"], pattern(record["runs"]["current"])) == ("changed", passing)
 
 
 def test_a_package_that_only_the_old_test_imports_is_no_reason_to_supersede(tmp_path):

@@ -61,7 +61,8 @@ def test_a_sample_is_no_fix_and_comes_with_the_tests(capture, book, repo, readin
 
 def test_a_file_that_the_product_opens_is_the_fix(capture):
     code = "import glob\ndef half(n):\n    return n / int(open(glob.glob('*/*.rate')[0]).read())\n"
-    case = capture({"shop.py": code, "data/a.rate": "2", "tests/test_a.py": ODD}, {"shop.py": code})
+    fix = {"shop.py": code, "examples/a.rate": "2", "tests/test_a.py": f"{ODD}'a'"}
+    case = capture(fix, {"shop.py": code})
     assert "test_data" not in case
 
 
@@ -94,7 +95,8 @@ def test_suites_that_clash_are_run_apart(capture):
     ("ids", "names"),
     [
         ("[__file__]", ["test[<scratch>/tree/tests/test_a.py]"]),
-        ("[uuid.uuid4().hex for _ in 'ab']", ["test[parameter 1]", "test[parameter 2]"]),
+        ("[uuid.uuid4().hex for _ in 'ab']", ["test[parameter 1 of 2]", "test[parameter 2 of 2]"]),
+        ("[repr(half)]", ["test[parameter 1 of 1]"]),
     ],
 )
 def test_an_id_may_hold_a_path_or_differ_at_each_collection(capture, book, ids, names):
@@ -122,6 +124,26 @@ def test_a_doctest_comes_from_the_fix_without_the_code_around_it(capture, book, 
     assert (record["status"], "assert '1' == '1.5'" in record["problems"][0]) == ("regressed", True)
     book.build()
     assert "&gt;&gt;&gt; half(3)" in book.page(f"cases/{record['id']}")
+
+
+def test_a_doctest_brings_its_imports_and_nothing_else_of_the_fix(capture):
+    start = "import os\nclass Testimonial:\n    HALF = 1\ndef half(n):\n"
+    example = '    """\n    >>> half(Fraction(3))\n    {}\n    """\n'
+    old = f"{start}    return Testimonial.HALF\n"
+    new = old.replace("import os", "from fractions import Fraction").replace(
+        "n):\n", f"n):\n{example}"
+    )
+    assert capture({"shop.py": new.format(1)}, {"shop.py": old}, span="HEAD") == "passed-before"
+    assert capture({"shop.py": new.format(2).replace("= 1", "= 2")}, {"shop.py": old})["tests"]
+
+
+def test_an_attribute_that_was_left_unset_is_a_bug_if_the_commit_says_so(capture):
+    code = "class Cart:\n    def __init__(self, full):\n        if {}: self.total = 0\n"
+    fix = {
+        "shop.py": code.format(1),
+        "tests/test_a.py": "import shop\ndef test(): shop.Cart(0).total",
+    }
+    assert capture(fix, {"shop.py": code.format("full")}, subject="fix: an empty cart")["tests"]
 
 
 def test_what_is_no_fix_is_left_out_of_a_range_but_not_by_name(capture):

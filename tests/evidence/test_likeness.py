@@ -1,8 +1,11 @@
 """What counts as the same failure."""
 
+from dataclasses import replace
+
 import pytest
 
 from faultbook.base import values
+from faultbook.evidence import observations
 from faultbook.evidence.likeness import kind_of, says_the_same
 from faultbook.evidence.observations import RAISED, STOPPED, Observation
 
@@ -32,12 +35,23 @@ def failure(message, tag=RAISED, stderr=""):
         ("E: at /a/tmp_x1/f", "E: at /a/tmpb2/f", "E: at /a/tmp9_/f", True),
         ("E: at /a/tmp_x1/f", "E: at /a/tmpb2/f", "E: at /a/tmp9_/g", False),
         ("E: key 'a+b' is 1", "E: key 'c/d/e' is 1", "E: key 'xyz' is 1", True),
+        ('E: File "a.py", line 3', 'E: File "a.py", line 3', 'E: File "a.py", line 9', True),
         ({"ok": False, "at": 1.5}, {"ok": False, "at": 2.5}, {"ok": False, "at": 9.25}, True),
         ({"ok": False, "at": 1.5}, {"ok": False, "at": 2.5}, {"ok": None, "at": 9.25}, False),
     ],
 )
 def test_only_what_varies_between_two_runs_is_set_aside(before, again, now, is_same):
     assert says_the_same(failure(before), failure(now), [failure(again)]) == is_same
+
+
+def test_a_message_that_is_all_chance_is_told_by_who_raised_it():
+    def raised(key, file):
+        test = observations.TestDetails("t.py", 1, "t.py:2", None, "")
+        return replace(failure(f"KeyError: {key}", stderr=f'File "{file}", line 2'), test=test)
+
+    before, again = raised("a1", "shop.py"), raised("b2", "shop.py")
+    found = [says_the_same(before, raised("id", file), [again]) for file in ("shop.py", "t.py")]
+    assert found == [True, False]
 
 
 def test_an_exception_that_hides_behind_another_counts():

@@ -33,6 +33,8 @@ def kind(subject, old=None, new=None, body=""):
         ("Add a check for None", "unsaid"),
         ("news: Count equal prices", "unsaid"),
         ("Address rounding", "unsaid"),
+        ("Extension lookup fails on None", "unsaid"),
+        ("remove: keep the last item", "unsaid"),
     ],
 )
 def test_a_subject(subject, expected):
@@ -55,6 +57,9 @@ def test_a_subject(subject, expected):
         ("NEWS", PLAIN.format("Bug fixes:", ""), PLAIN.format("Bug fixes:", "* A\n"), "fix"),
         ("HISTORY.rst", PLAIN.format("", ""), PLAIN.format("", "* Totals round up.\n"), "unsaid"),
         ("HISTORY.rst", PLAIN.format("", ""), PLAIN.format("", "* [NEW] Totals.\n"), "other"),
+        ("CHANGES.md", "## Release 2025-03-01\n", "## Release 2025-03-01\n- Totals.", "unsaid"),
+        ("CHANGES.md", None, "## Fixes and new features\n- Add totals.", "other"),
+        (".changeset/new-cats-run.md", None, "Totals.", "unsaid"),
         ("changelog.d/12.feature.rst", None, "Totals.", "other"),
         ("newsfragments/12.deprecation", None, "Totals.", "other"),
         ("changes/+a.bugfix.md", None, "Add the tax.", "fix"),

@@ -8,18 +8,20 @@ TEST = "def test_it(): ..."
 def test_a_name_alone_makes_no_test_file(repo, open_checkout):
     code = {
         "shop/__init__.py": "from . import test_mode",
-        "shop/cart.py": "from shop.tests.fakes import (\n    Bank,\n)",
+        "shop/cart.py": "from shop.testing.fakes import (\n    Bank,\n)\nimport shop.tests.helpers",
         "shop/test_mode.py": "def test_connection(): ...",
         "shop/ab_test.py": "class ABTest: ...",
         "shop/test_runner.py": "class TestRunner: ...",
-        "shop/tests/fakes.py": "class Bank: ...",
-        "shop/testing/__init__.py": "",
+        "shop/testing/fakes.py": "class Bank: ...",
+        "lib/__init__.py": "",
+        "lib/testing/__init__.py": "",
         "speed_test.py": "def measure(): ...",
     }
     tests = {
         "setup.py": "import test_flat",
         "test_flat.py": TEST,
-        "test_helpers.py": "ROWS = []",
+        "test_helpers.py": "def make(): ...",
+        "test_vectors.py": "ROWS = []",
         "shop/test_cart.py": TEST,
         "shop/conftest.py": "",
         "shop/tests/helpers.py": "",

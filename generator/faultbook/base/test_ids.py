@@ -40,11 +40,11 @@ class TestId(NamedTuple):
 
     @property
     def is_numbered(self) -> bool:
-        return bool(re.fullmatch(r"\[parameter \d+\]", self.parameters))
+        return bool(re.fullmatch(r"\[parameter \d+ of \d+\]", self.parameters))
 
-    def with_number(self, number: int) -> TestId:
+    def with_number(self, number: int, total: int) -> TestId:
         """Name a parameter by its place, from 1, where pytest's own id for it does not last."""
-        return self._replace(parameters=f"[parameter {number}]")
+        return self._replace(parameters=f"[parameter {number} of {total}]")
 
     def is_within(self, holder: str) -> bool:
         return holder.rstrip("/") in self.lineage

@@ -9,6 +9,7 @@ from faultbook.base import values
 from faultbook.evidence.observations import RAISED, Observation
 
 _LINE_OF_CHECK = re.compile(r'File "<check>", line (\d+)')
+_FRAME = re.compile(r'File "([^"\n]*)", line \d+')
 _HANDLED = re.compile(r"(?m)^(.*)\n\nDuring handling of the above exception")
 # A date, a time or a UUID is one token, since two runs may share a part that a third does not.
 _TOKEN = re.compile(
@@ -32,8 +33,17 @@ def says_the_same(
     if values.tag_of(before.actual) != RAISED and values.equal(before.actual, now.actual):
         return True
     old, new = _tokens(before), _tokens(now)
+    if old == new:
+        return True
     varying = {place for other in reruns for place in _differences(old, _tokens(other))}
-    return old == new or (bool(varying) and varying.issuperset(_differences(old, new)))
+    # Where all of a message varies, as a key may, who raised it is all there is to go by.
+    raisers = {_is_raised_by_the_test(seen) for seen in (before, now)} - {None}
+    return bool(varying) and len(raisers) < 2 and varying.issuperset(_differences(old, new))
+
+
+def _is_raised_by_the_test(seen: Observation) -> bool | None:
+    files = _FRAME.findall(seen.stderr)
+    return files[-1] == seen.test.path if files and seen.test else None
 
 
 def _tokens(seen: Observation) -> list[str]:
@@ -42,8 +52,9 @@ def _tokens(seen: Observation) -> list[str]:
     elif (text := seen.actual["value"]).startswith("Failed: "):
         # `pytest.warns` says "DID NOT WARN" also when its block raised, as a removed keyword does.
         text = "\n".join([text, *_HANDLED.findall(seen.stderr)])
+    text = _FRAME.sub("File", values.OBJECT_ADDRESS.sub("", text))  # lines move with every edit
     # Spaces are tokens too, as they can be the bug.
-    return list(filter(None, re.split(f"({_TOKEN.pattern})", values.OBJECT_ADDRESS.sub("", text))))
+    return list(filter(None, re.split(f"({_TOKEN.pattern})", text)))
 
 
 def _differences(old: list[str], new: list[str]) -> Iterator[float]:

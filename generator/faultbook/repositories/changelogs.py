@@ -10,11 +10,11 @@ from faultbook.repositories.entries import GitTree, changed_paths
 _NAME = r"(change-?logs?|changes|history|news|release[-_ ]?notes|releases|whats-?new)"
 _CHANGELOG = re.compile(rf"(?i)(.*/)?{_NAME}(\.(md|rst|txt|adoc))?")
 _FRAGMENT = re.compile(
-    rf"(?i)(.*/)?(\.?{_NAME}(\.d)?|newsfragments|\.changeset)/(?P<name>.*(?<!\.py))"
+    rf"(?i)(.*/)?(\.?{_NAME}(\.d)?|newsfragments|\.changeset)/(?P<name>(\w+/)?[^/]*)"
 )
 _BULLET = re.compile(r"^\s*[-*+•] +")
 _RULE = re.compile(r"[-=~^*+#_]{3,}\s*")
-_VERSION = re.compile(r"(?i)\d+\.\d+|unreleased|\bdevelopment\b|\bnext\b")
+_VERSION = re.compile(r"(?i)\d[-.]\d|\d{4}|release|\bdevelopment\b|\bnext\b")
 _MAX_HEADING_WORDS = 5
 
 
@@ -22,13 +22,14 @@ class News(NamedTuple):
     """One line that a change added."""
 
     path: str
-    heading: str  # of its section, or the name of its fragment; empty right below a version
+    heading: str  # of its section, or the type of its fragment; empty right below a version
     text: str  # without its bullet
     starts_entry: bool
 
 
 def is_news(path: str) -> bool:
-    return bool(_CHANGELOG.fullmatch(path) or _FRAGMENT.fullmatch(path))
+    is_named_so = _CHANGELOG.fullmatch(path) or _FRAGMENT.fullmatch(path)
+    return bool(is_named_so) and not path.endswith((".py", ".html", ".js", ".css"))
 
 
 def news_of(before: GitTree, after: GitTree) -> Iterator[News]:
@@ -42,9 +43,17 @@ def news_of(before: GitTree, after: GitTree) -> Iterator[News]:
             if line in known or not line.strip() or _RULE.fullmatch(line):
                 continue
             if fragment or not _is_heading(new, index):
-                heading = _heading_above(new, index) or (fragment["name"] if fragment else "")
+                heading = _heading_above(new, index) or (
+                    _type_of(fragment["name"]) if fragment else ""
+                )
                 starts_entry = bool(_BULLET.match(line)) or not index
                 yield News(path, heading, _BULLET.sub("", line, count=1).strip(), starts_entry)
+
+
+def _type_of(fragment: str) -> str:
+    """Find `bugfix` in `12.bugfix.rst` and in `bugfix/12.rst`. The rest is anyone's words."""
+    folder, _, name = fragment.rpartition("/")
+    return " ".join([folder, *name.split(".")[1:]]).strip()
 
 
 def _heading_above(lines: Sequence[str], index: int) -> str:

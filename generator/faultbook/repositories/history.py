@@ -10,9 +10,9 @@ from faultbook.base.text import clip
 from faultbook.records.model import Case, Role, helpers_of
 from faultbook.repositories.checkout import Change, Checkout
 from faultbook.repositories.entries import GitTree, changed_paths, with_files
-from faultbook.repositories.inline_tests import doctests_in, with_inline_tests_of
+from faultbook.repositories.inline_tests import Inline, doctests_in, with_inline_tests_of
 from faultbook.repositories.model import Commit, Repository, RepositoryError
-from faultbook.repositories.modules import defines_tests, importers_of, package_of
+from faultbook.repositories.modules import defines_tests, importers_of, package_of, tests_at_the_top
 from faultbook.repositories.overlay import (
     changed_code,
     import_folders,
@@ -31,7 +31,7 @@ class History:
     original: GitTree  # the broken version, with its own tests
     changes: Mapping[Role, Change]  # of the attempt and the fix
     helpers: Mapping[str, bytes]  # the case's own files, which every tree gets
-    inline: tuple[str, ...]  # the modules of the product that hold some of the case's tests
+    inline: Inline  # the modules of the product that hold some of the case's tests
     as_configured: Repository  # before the fix had said which files are tests
 
     @cached_property
@@ -66,7 +66,7 @@ class History:
     def with_tests_of(self, tree: GitTree, role: Role) -> GitTree:
         """Give one of the case's versions another tree's tests."""
         version = with_tests_of(tree, self.trees[role], self.sorting_for(tree))
-        return with_inline_tests_of(tree, version, (p for p in self.inline if p in tree.files))
+        return with_inline_tests_of(tree, version, self.inline)
 
     def sorting_for(self, tree: GitTree) -> Repository:
         """Tell tests from code in another tree, which may have code that is named as a test."""
@@ -132,31 +132,31 @@ def history_of(checkout: Checkout, case: Case) -> History:
         original,
         changes,
         helpers_of(case),
-        tuple(inline),
+        inline,
         checkout.repository,
     )
 
 
 def _named_files(
     tests: Iterable[str], fix: Change, repository: Repository
-) -> tuple[list[str], list[str]]:
+) -> tuple[list[str], Inline]:
     """Sort the files that hold these tests, and would count as code.
 
     The first come from the fix whole. The others are the product too, so only their tests can.
     """
-    tree, named = fix.after, {TestId.parse(test).file.rstrip("/") for test in tests}
+    tree, ids = fix.after, list(map(TestId.parse, tests))
+    named = {test.file.rstrip("/") for test in ids}
     folders = tuple(f"{name}/" for name in named if name not in tree.files)
     paths = [p for p in tree.files if p in named or (p.startswith(folders) and p.endswith(".py"))]
-    whole, inline = [], []
+    whole, inline = [], {}
     for path in (path for path in paths if not repository.is_test_file(path)):
-        if not path.endswith(".py"):
+        doctests, own = doctests_in(path, tree), [t for t in ids if t.file == path and t.names]
+        functions = {test.names[0] for test in own if str(test) not in doctests}
+        functions = functions if own else tests_at_the_top(tree.entries[path])
+        if not path.endswith(".py") or (functions and not _is_product(path, fix, repository)):
             whole.append(path)
-        elif not defines_tests(tree.entries[path]):
-            inline += [path] * bool(doctests_in(path, tree))
-        elif path in fix.before.files and _is_product(path, fix, repository):
-            inline.append(path)
-        else:
-            whole.append(path)
+        elif functions or doctests:
+            inline[path] = functions
     return whole, inline
 
 
@@ -164,7 +164,9 @@ def _is_product(path: str, fix: Change, repository: Repository) -> bool:
     tree = fix.after
     users = (p for p in product_modules(tree, repository) if not defines_tests(tree.entries[p]))
     repaired = [each for each in changed_code(fix.before, tree, repository) if each.endswith(".py")]
-    return repaired == [path] or bool(importers_of(path, tree, users))
+    return path in fix.before.files and (
+        repaired == [path] or bool(importers_of(path, tree, users))
+    )
 
 
 def _top_level_names(paths: Iterable[str], start: str) -> set[str]:

@@ -2,9 +2,11 @@
 
 import ast
 import codecs
+import doctest
 import functools
 import posixpath
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from faultbook.base.syntax import DEFINITIONS, lines_of, parse
 from faultbook.base.test_ids import TestId
@@ -14,6 +16,7 @@ from faultbook.repositories.modules import dotted_name
 _PROMPT = ">>> "
 _TEXT_FILES = (".rst", ".txt", ".md")
 
+Inline = Mapping[str, Collection[str]]  # modules, with the functions and classes that are tests
 Owner = ast.Module | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef  # of a docstring
 
 
@@ -47,32 +50,58 @@ def doctest_flags(tests: Iterable[str], tree: GitTree) -> tuple[str, ...]:
     return tuple(dict.fromkeys(flags))
 
 
-def with_inline_tests_of(fixed: GitTree, tree: GitTree, modules: Iterable[str]) -> GitTree:
+def examples_in(text: str) -> set[tuple[str, str]]:
+    """List a doctest's examples, each as its code and what that should print."""
+    try:
+        return {(each.source, each.want) for each in doctest.DocTestParser().get_examples(text)}
+    except ValueError:  # pytest could not read it either
+        return set()
+
+
+def with_inline_tests_of(fixed: GitTree, tree: GitTree, modules: Inline) -> GitTree:
     """Give these modules the fixed version's doctests and tests, and leave them their own code."""
-    shared = (path for path in modules if path in tree.files)
-    grafts = {path: _grafted(tree.files[path], fixed.files[path]) for path in shared}
+    shared = (path for path in modules if path in tree.files and path in fixed.files)
+    grafts = {p: _grafted(tree.files[p], fixed.files[p], modules[p]) for p in shared}
     return with_files(tree, {path: new for path, new in grafts.items() if new != tree.files[path]})
 
 
-def _grafted(source: bytes, fixed: bytes) -> bytes:
-    ours, lines = _owners(source), source.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
-    if source == fixed or not ours:
+def _grafted(source: bytes, fixed: bytes, tests: Collection[str]) -> bytes:
+    ours, theirs = _owners(source), _owners(fixed)
+    if source == fixed or not (ours and theirs):
         return source
+    lines = source.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+    lacking = _imports_of(theirs[""]).items() - _imports_of(ours[""]).items()
+
+    def imports_for(text: str) -> list[str]:
+        return sorted(line for name, line in lacking if re.search(rf"\b{name}\b", text))
+
     edits: list[tuple[int, int, bytes]] = []  # the indexes of the lines to replace, and the text
-    for name, theirs in _owners(fixed).items():
-        if name.startswith((".test", ".Test")):
-            if name.count(".") == 1 and not isinstance(theirs, ast.Module):
-                span, own = lines_of(theirs), ours.get(name)
-                text = b"".join(fixed.splitlines(keepends=True)[span.start - 1 : span.stop - 1])
-                place = lines_of(own) if isinstance(own, ast.stmt) else [len(lines) + 1, len(lines)]
-                edits.append((place[0] - 1, place[-1], b"\n" + text.rstrip() + b"\n"))
-        elif (
-            _PROMPT in (docstring := ast.get_docstring(theirs, clean=False) or "") and name in ours
-        ):
-            edits += _docstring_edit(ours[name], docstring, lines)
+    for name, owner in theirs.items():
+        if name[1:] in tests and not isinstance(owner, ast.Module):
+            span, own = lines_of(owner), ours.get(name)
+            text = b"".join(fixed.splitlines(keepends=True)[span.start - 1 : span.stop - 1])
+            imports = "".join(f"{line}\n" for line in imports_for(text.decode(errors="replace")))
+            place = lines_of(own) if isinstance(own, ast.stmt) else [len(lines) + 1, len(lines)]
+            edits.append((place[0] - 1, place[-1], b"\n%b%b\n" % (imports.encode(), text)))
+        elif name in ours and name[1:].partition(".")[0] not in tests:
+            docstring = ast.get_docstring(owner, clean=False) or ""
+            if code := "".join(example for example, _ in examples_in(docstring)):
+                # Not in the module, where a missing import may be the bug.
+                imports = "".join(f"{_PROMPT}{line}\n\n" for line in imports_for(code))
+                edits += _docstring_edit(ours[name], imports + docstring, lines)
     for start, end, text in sorted(edits, reverse=True):
         lines[start:end] = [text]
     return b"".join(lines)
+
+
+def _imports_of(module: Owner) -> dict[str, str]:
+    """Give a statement for each name that a module imports at its top."""
+    imports = {}
+    for statement in (s for s in module.body if isinstance(s, ast.Import | ast.ImportFrom)):
+        for alias in (alias for alias in statement.names if alias.name != "*"):
+            alone = type(statement)(**{**vars(statement), "names": [alias]})
+            imports[alias.asname or alias.name.partition(".")[0]] = ast.unparse(alone)
+    return imports
 
 
 def _docstring_edit(

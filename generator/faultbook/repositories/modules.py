@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from faultbook.repositories.entries import Entry, GitTree
 
-_TESTS = re.compile(rb"(?m)^[ \t]*((async +)?def +test|class +(Test|\w+\(.*Test))")
+_TEST = rb"(?:(?:async +)?def +(?=test)|class +(?=Test(?![a-z])|\w+\(.*Test))(\w+)"
+_TESTS, _TESTS_AT_THE_TOP = re.compile(rb"(?m)^[ \t]*" + _TEST), re.compile(rb"(?m)^" + _TEST)
 _IMPORT = re.compile(rb"(?m)^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)")
 _IMPORTED_NAME = re.compile(rb"(?:^|[(,\n])[ \t]*([\w.]+)")
 
@@ -15,6 +16,11 @@ _IMPORTED_NAME = re.compile(rb"(?:^|[(,\n])[ \t]*([\w.]+)")
 @functools.lru_cache(maxsize=2**14)  # most files are the same in the next commit
 def defines_tests(entry: Entry) -> bool:
     return bool(_TESTS.search(entry.read()))
+
+
+def tests_at_the_top(entry: Entry) -> set[str]:
+    """Name the functions and classes of a module that pytest would take for tests."""
+    return {name.decode() for name in _TESTS_AT_THE_TOP.findall(entry.read())}
 
 
 @functools.lru_cache(maxsize=2**14)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatch
 
-from faultbook.repositories.entries import GitTree, folders_of
+from faultbook.repositories.entries import GitTree
 from faultbook.repositories.model import DEFAULT_TEST_PATHS, Repository
 from faultbook.repositories.modules import defines_tests, importers_of, imports_in
 from faultbook.repositories.pytest_config import is_config, settings_in, words_of
@@ -16,9 +16,10 @@ from faultbook.repositories.pytest_config import is_config, settings_in, words_o
 _DJANGO_FILES = ("tests.py", "runtests.py", "run_tests.py")
 _NEVER_CODE = ("conftest.py", "__init__.py", *_DJANGO_FILES)
 _HELPER = re.compile(r"help|util|support|base|common|fixture|data|setting|conf|mixin|factor|mock")
+_DEFINITION = re.compile(rb"(?m)^(async +def|def|class) ")
 _FRAMEWORKS = {"pytest", "unittest", "django.test", "hypothesis"}
 _AROUND_THE_PRODUCT = re.compile(
-    r"(.*/)?(setup|noxfile|tasks|manage)\.py|(.*/)?(docs?|examples?|benchmarks?|scripts|tools)/.*"
+    r"(.*/)?(setup|run_?tests?|noxfile|tasks|manage)\.py|(.*/)?(docs?|examples?|benchmarks?|scripts|tools)/.*"
 )
 
 
@@ -57,19 +58,15 @@ def _code_named_as_tests(
         folder, name = posixpath.split(path)
         entry = tree.entries[path]
         if repository.is_test_file(posixpath.join(folder, "-")):  # as all in its folder are
-            is_in_package = any(f"{each}/__init__.py" in product() for each in folders_of(path))
-            return is_in_package and not defines_tests(entry) and is_used(path)
-        if is_used(path):
-            return True
+            return "/testing/" in path and not defines_tests(entry) and is_used(path)
         if not defines_tests(entry):
-            beside = (other for other in tests if posixpath.dirname(other) == folder)
-            return not (
-                _HELPER.search(name) and any(defines_tests(tree.entries[p]) for p in beside)
-            )
+            beside = (tree.entries[p] for p in tests if posixpath.dirname(p) == folder)
+            is_helper = _HELPER.search(name) or not _DEFINITION.search(entry.read())
+            return is_used(path) or not (is_helper and any(map(defines_tests, beside)))
         is_passed_over = testpaths and "./" not in testpaths and not path.startswith(testpaths)
         if is_passed_over or _FRAMEWORKS.isdisjoint(imports_in(entry)):
             elsewhere = (other for other in tests if posixpath.dirname(other) != folder)
-            return bool(importers_of(path, tree, elsewhere))
+            return is_used(path) or bool(importers_of(path, tree, elsewhere))
         return False
 
     def is_used(path: str) -> bool:
@@ -84,6 +81,11 @@ def _configured(tree: GitTree, config: str) -> Iterator[str]:
             yield posixpath.join("/", posixpath.dirname(config), "**", pattern)
     for folder in _testpaths(tree, config):
         modules = [p for p in tree.files if p.startswith(f"{folder}/") and p.endswith(".py")]
+        # A package's own modules lie at its top, however many tests there are below.
+        at_the_top = [
+            p for p in modules if re.fullmatch(r"(?!__init__|conftest)[^/]+", p[len(folder) + 1 :])
+        ]
+        modules = at_the_top if at_the_top and f"{folder}/__init__.py" in tree.files else modules
         tests = [path for path in modules if defines_tests(tree.entries[path])]
         if 2 * len(tests) > len(modules):  # and not a package that has some tests in it
             yield f"/{folder}/"

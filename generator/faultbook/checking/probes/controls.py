@@ -14,12 +14,12 @@ from faultbook.evidence.likeness import kind_of, says_the_same
 from faultbook.evidence.model import Outcome
 from faultbook.evidence.observations import RAISED, Observation
 from faultbook.evidence.presence import failures_to_watch
+from faultbook.evidence.runs import outcome_of_runs
 from faultbook.execution.runner import Runner
+from faultbook.harnesses.tests.editions import statement_at
 from faultbook.harnesses.tests.harness import TestHarness
 from faultbook.harnesses.tests.log import observe_each
 from faultbook.harnesses.tests.missing_names import lacks_a_name
-from faultbook.harnesses.tests.namesakes import statement_at
-from faultbook.records import limits
 from faultbook.records.model import Role
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.history import History
@@ -41,6 +41,15 @@ class Controls:
         self.failures = failures_to_watch(self.outcomes)
         self.are_cached = True  # whether all runs so far came from the cache
         self.rerun = functools.cache(self._rerun)
+        self._source = functools.cache(
+            lambda path: self.history.trees["fixed"].files.get(path, b"")
+        )
+        self._answers: dict[object, dict[str, Observation]] = {}
+
+    @functools.cached_property
+    def only_lack_names(self) -> bool:
+        """Tell whether no check shows more of the bug than that a name is missing."""
+        return all(self.lacks_a_name(s) for each in self.failures.values() for s in each.values())
 
     def observe(self, tree: GitTree) -> Outcome:
         """Put a tree to all the case's checks."""
@@ -58,6 +67,8 @@ class Controls:
 
         Only if the configuration `is_own` does the tree's take the place of the fix's.
         """
+        if (key := (tree.digest, *tests, under, is_own)) in self._answers:
+            return self._answers[key]
         harness = self._harness(tree if is_own and not under else None, tests)
         if under:
             tree = self.history.with_tests_of(tree, under)
@@ -66,16 +77,20 @@ class Controls:
         checks = [known.get(name) or replace(blank, check=name) for name in tests]
         fixed = structs.replace(self.outcomes["fixed"], observations=checks, shares=())
         outcome = self._observe(replace(self.runnable, harnesses=(harness,)), tree, fixed)
-        return {seen.check: seen for seen in outcome.observations}
+        return self._answers.setdefault(key, {seen.check: seen for seen in outcome.observations})
 
-    def observe_all(self, tree: GitTree, tests: Sequence[str]) -> dict[str, Observation]:
-        """Run whichever parameters these tests have in a tree, under its own configuration."""
-        log = self._harness(tree, tests).try_tests(self.runner, tree, tests, self.hash_seed)
-        self.are_cached &= all(run.cached for run in log.runs)
-        names = log.collected[: limits.CHECKS]
-        if any(log.accidents.values()) or len(names) < len(log.collected):
-            return self.observe_tests(tree, names, is_own=True)
-        return {seen.check: seen for seen in observe_each(log, names)}
+    def observe_all(self, tree: GitTree, test: str) -> dict[str, Observation]:
+        """Run whichever parameters a test has in a tree, under its own configuration."""
+        harness = self._harness(tree, [test])
+
+        def run() -> Outcome:
+            log = harness.try_tests(self.runner, tree, [test], self.hash_seed)
+            return outcome_of_runs(log.runs, observe_each(log, log.collected), None)
+
+        no_control = structs.replace(self.outcomes["fixed"], observations=[])
+        outcome = each_without_accidents(self.runner, run, no_control)
+        self.are_cached &= outcome.cached
+        return {seen.check: seen for seen in outcome.observations}
 
     def role_failing_like(
         self, index: int, now: Observation, *, anywhere: bool = False
@@ -104,8 +119,7 @@ class Controls:
     def lacks_a_name(self, seen: Observation) -> bool:
         if not seen.test or values.tag_of(seen.actual) != RAISED:
             return False
-        source = self.history.trees["fixed"].files.get(seen.test.path, b"")
-        is_test_file = self.history.repository.is_test_file
+        source, is_test_file = self._source(seen.test.path), self.history.repository.is_test_file
         return lacks_a_name(seen.actual["value"], seen.stderr, source, is_test_file)
 
     def _harness(self, configured_by: GitTree | None, tests: Sequence[str]) -> TestHarness:

@@ -49,9 +49,8 @@ class Probe:
 
 
 def _read(controls: Controls, index: int, seen: Observation) -> Reading:
-    failures = (each for by_role in controls.failures.values() for each in by_role.values())
     # A name that the fix brought in can go again while the fix stays, as the other checks can tell.
-    if controls.lacks_a_name(seen) and not all(map(controls.lacks_a_name, failures)):
+    if controls.lacks_a_name(seen) and not controls.only_lack_names:
         return Reading(seen)
     return Reading(seen, controls.role_failing_like(index, seen))
 
@@ -106,7 +105,8 @@ def _can_be_trusted(
     seen = reading.seen
     if seen.passed:
         role = next(role for role in controls.history.trees if role in controls.failures[index])
-        return not controls.observe_tests(tree, tests, under=role)[seen.check].passed
+        before = controls.observe_tests(tree, tests, under=role)[seen.check]
+        return bool(controls.role_failing_like(index, before))
     if not reading.fails_like:
         return "NameError" not in seen.actual["value"]  # which may be the pruning's doing
     on_fixed = controls.observe_tests(tree, tests, under="fixed")[seen.check]

@@ -1,6 +1,6 @@
 """Asking a tree's own test of the same name, where the fix's cannot speak for it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,12 +9,8 @@ from faultbook.checking.probes.controls import Controls
 from faultbook.evidence.likeness import kind_of, says_the_same
 from faultbook.evidence.observations import Observation, is_failed_assertion
 from faultbook.evidence.presence import Reading
-from faultbook.harnesses.tests.namesakes import (
-    keeps_the_assertion,
-    keeps_what_the_fix_added,
-    namesake_of,
-    source_of,
-)
+from faultbook.harnesses.tests.editions import assertion_of, has_statement, rows_of, values_of
+from faultbook.harnesses.tests.namesakes import imports_the_same, namesake_of, source_of
 from faultbook.harnesses.tests.pruning import pruned
 from faultbook.records.model import Role
 from faultbook.repositories.entries import GitTree
@@ -52,15 +48,17 @@ class StandIns:
         namesake, answers = self._answers(seen)
         if not (namesake and answers and all(each.passed for each in answers) and seen.test):
             return reading
-        test = TestId.parse(seen.check)
-        is_kept = keeps_the_assertion(test, seen.test.failed_at, fixed, namesake.id, self.tree)
+        assertion = assertion_of(TestId.parse(seen.check), seen.test.failed_at, fixed)
+        is_kept = assertion and has_statement(namesake.id, self.tree, assertion)
         if not (is_kept or self.controls.lacks_a_name(seen)):
             return reading
         if self._blindness(index, namesake, answers, seen):
             return reading
-        moved = "has the same assertion and passes, so only its set-up has moved"
+        moved = "has the same assertion and passes" if is_kept else "passes"
+        moved += ", so only its set-up has moved"
         return Reading(
-            seen, remark=f"so does {reading.fails_like}, but its own `{namesake.id}` {moved}"
+            seen,
+            remark=f"so does {reading.fails_like}, but its own `{namesake.id}` {moved}",
         )
 
     def _answers(self, check: Observation) -> "tuple[_Namesake | None, list[Observation]]":
@@ -68,7 +66,7 @@ class StandIns:
         test, history = TestId.parse(check.check), self.controls.history
         if test.function not in self._known:
             found = namesake_of(test, history.trees["fixed"], self.tree, self.repository)
-            self._known[test.function] = found and _Namesake(self, found, test)
+            self._known[test.function] = found and _Namesake(self, found)
         if (namesake := self._known[test.function]) is None:
             return None, []
         same = namesake.on_its_tree.get(str(namesake.id._replace(parameters=test.parameters)))
@@ -91,20 +89,40 @@ class StandIns:
 
         A revert brings back the test as it was before the fix, and that passes with the bug.
         """
-        role, history = next(self._roles(index)), self.controls.history
+        role = next(self._roles(index))
         before = [namesake.under(role)[seen.check] for seen in answers]
         if all(seen.passed for seen in before):
             return f"it passes on {role} too"
-        failures = [seen for seen in before if seen.is_evidence and not seen.passed]
-        if any(not self.controls.lacks_a_name(seen) for seen in failures):
+        if any(self.controls.role_failing_like(index, seen, anywhere=True) for seen in before):
             return None
         test = TestId.parse(check.check)
         if test.parameters and TestId.parse(answers[0].check).parameters != test.parameters:
             return f"it lacks the parameters `{test.parameters}`"
-        old, new = source_of(test, history.original), source_of(test, history.trees["fixed"])
-        if not keeps_what_the_fix_added(old, new, source_of(namesake.id, self.tree)):
+        failing = [seen.check for seen in before if seen.is_evidence and not seen.passed]
+        if any(namesake.under("fixed")[name].passed for name in failing):
+            return None
+        # It runs on neither version, or fails on both by a later change. Only its text can tell.
+        failure = self.controls.failures[index][role].test
+        assert failure
+        if not self._is_the_same_test(test, failure.failed_at, namesake.id):
             return "it lacks what the fix added to that test"
         return None
+
+    def _is_the_same_test(self, test: TestId, failed_at: str | None, namesake: TestId) -> bool:
+        """Tell whether it has the values of the failing assertion, and most that the fix added."""
+        history = self.controls.history
+        fixed, kept = history.trees["fixed"], values_of(namesake, self.tree)
+        assertion = assertion_of(test, failed_at, fixed)
+        if assertion and any(row and row not in kept for row in rows_of(assertion)):
+            return False
+        added = values_of(test, fixed) - values_of(test, history.original)
+        is_new = not source_of(test, history.original)
+        has_most = (added - kept).total() <= added.total() // 4
+        return (
+            bool(added or is_new)
+            and has_most
+            and imports_the_same(test, fixed, namesake, self.tree)
+        )
 
     def _roles(self, index: int) -> Iterator[Role]:
         return (
@@ -116,21 +134,13 @@ class StandIns:
 class _Namesake:
     stand_ins: StandIns
     id: TestId
-    of: TestId
 
     def __post_init__(self) -> None:
         self._under: dict[Role, dict[str, Observation]] = {}
 
     @cached_property
     def on_its_tree(self) -> dict[str, Observation]:
-        controls, tree = self.stand_ins.controls, self.stand_ins.tree
-        names: Iterable[str] = [str(self.id)]
-        if self.of.is_numbered:
-            checks = (TestId.parse(seen.check) for seen in controls.outcomes["fixed"].observations)
-            names = (
-                self.id.function + t.parameters for t in checks if t.function == self.of.function
-            )
-        return controls.observe_all(tree, list(names))
+        return self.stand_ins.controls.observe_all(self.stand_ins.tree, str(self.id))
 
     def under(self, role: Role) -> dict[str, Observation]:
         """Run it on the code of one of the case's own versions."""

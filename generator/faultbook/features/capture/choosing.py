@@ -34,7 +34,10 @@ class Trial:
         """Number the parameters of each function whose ids differ between the runs."""
         before, after = by_function(self.before[0].collected), by_function(self.fixed.collected)
         return {
-            function: [str(TestId.parse(name).with_number(n)) for n, name in enumerate(names, 1)]
+            function: [
+                str(TestId.parse(function).with_number(n + 1, len(names)))
+                for n in range(len(names))
+            ]
             for function, names in after.items()
             if len(others := before.get(function, [])) == len(names) and set(others) != set(names)
         }

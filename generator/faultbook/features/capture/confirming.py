@@ -14,7 +14,7 @@ from faultbook.features.capture.trials import Objection
 # A test of pure chance fails on broken and passes on fixed one time in four at best. So with the
 # trial that chose it, it gets through once in 65,536 times.
 ROUNDS = 7
-_RESTARTS = 3
+_RESTARTS = 6  # each is rid of three in four such functions
 
 Outcomes = Mapping[str, Outcome]
 

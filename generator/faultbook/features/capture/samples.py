@@ -12,7 +12,8 @@ from faultbook.repositories.overlay import changed_code
 from faultbook.repositories.test_files import product_modules
 
 _FOLDER_OF_SAMPLES = re.compile(
-    r"(?i)(fixture|sample|example|expected|golden|snapshot|baseline|cassette|corpus|case|test).*/"
+    r"(?i)(?<![a-z])(fixture|sample|example|expected|golden|snapshot|baseline|cassette|corpus"
+    r"|test(data|case|file)?)s?(?![a-z]).*/"
 )
 
 
@@ -30,25 +31,20 @@ class Samples:
             and not (is_news(path) or is_secret_file(path) or self._is_the_products(path))
         ]
 
-    def named(self) -> list[str]:
-        """List those that a test has by their very name. A module is more likely its subject."""
-        data = (path for path in self.suspects if not path.endswith(".py"))
-        return [path for path in data if self._is_named([posixpath.basename(path)], self._tests)]
-
-    def opened(self, openers: Mapping[str, Sequence[str]]) -> list[str]:
-        """List those that the tests opened themselves, or pointed the product to."""
-        return [
-            path
-            for path in self.suspects
-            if path in openers
-            and (
-                self.product.isdisjoint(openers[path]) or self._is_named(_clues(path), self._tests)
-            )
+    def shown_by(self, openers: Mapping[str, Sequence[str]]) -> list[str]:
+        """Choose among the suspects, given the modules that were running as each was opened."""
+        tests = [
+            p for p in self.tree.files if p.endswith(".py") and self.repository.is_test_file(p)
         ]
 
-    @property
-    def _tests(self) -> Iterable[str]:
-        return (p for p in self.tree.files if p.endswith(".py") and self.repository.is_test_file(p))
+        def is_sample(path: str) -> bool:
+            if path not in openers:  # or only by a child process
+                return not path.endswith(".py") and self._is_named(posixpath.basename(path), tests)
+            clues = (clue for clue in path.split("/") if self._is_named(clue, tests))
+            is_handed_over = any(not self._is_named(c, self.product - {path}) for c in clues)
+            return is_handed_over or self.product.isdisjoint(openers[path])
+
+        return list(filter(is_sample, self.suspects))
 
     def _is_the_products(self, path: str) -> bool:
         packages = (f"{folder}/__init__.py" for folder in folders_of(path))
@@ -56,16 +52,8 @@ class Samples:
             return True
         if path.endswith(".py") and not _FOLDER_OF_SAMPLES.search(path):
             return True
-        # The name of such a folder is a common word, which the product may have for other reasons.
-        clues = [posixpath.basename(path)] if _FOLDER_OF_SAMPLES.search(path) else _clues(path)
-        return self._is_named(clues, self.product - {path})
+        return self._is_named(posixpath.basename(path), self.product - {path})
 
-    def _is_named(self, clues: Iterable[str], modules: Iterable[str]) -> bool:
-        words = b"|".join(re.escape(clue.encode(errors="replace")) for clue in clues)
-        quoted = re.compile(rb"""["'/](%b)["'/]""" % words)
+    def _is_named(self, name: str, modules: Iterable[str]) -> bool:
+        quoted = re.compile(rb"""["'/]%b["'/]""" % re.escape(name.encode(errors="replace")))
         return any(quoted.search(self.tree.files[module]) for module in modules)
-
-
-def _clues(path: str) -> list[str]:
-    *folders, name = path.split("/")
-    return list(filter(None, [name, name.partition(".")[0], *folders]))

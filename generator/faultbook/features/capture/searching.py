@@ -23,15 +23,14 @@ def with_telling_tests(
 ) -> Case | Objection:
     """Narrow a case's tests to those that show a fix. Without an `intent`, any change will do."""
     trials = _trials(bench, case)
-    if unsorted := [path for path in samples.suspects if path not in (case.test_data or ())]:
-        opened = _opened_samples(trials, samples, unsorted)
-        case = structs.replace(case, test_data=sorted([*(case.test_data or ()), *opened]) or None)
+    if samples.suspects:
+        case = structs.replace(case, test_data=_test_data(trials, samples) or None)
         trials = _trials(bench, case)
         if not trials.history.repaired_files():
             return "no-code", ""
 
     def choose(trial: Trial) -> list[str] | Objection:
-        if objection := trials.objection(trial, takes_features=intent is None):
+        if objection := trials.objection(trial, intent):
             return objection
         broken, mended = trial.before[0], trial.mended_since_broken()
         if intent and (sign := novelty(trials, broken, mended, intent)):
@@ -65,12 +64,12 @@ def _trials(bench: Workbench, case: Case) -> Trials:
     return Trials(bench.runner_for(runnable.needs), harness, runnable.history)
 
 
-def _opened_samples(trials: Trials, samples: Samples, paths: Sequence[str]) -> list[str]:
-    runner, harness = trials.runner, replace(trials.harness, watched_files=tuple(paths))
+def _test_data(trials: Trials, samples: Samples) -> list[str]:
+    runner, harness = trials.runner, replace(trials.harness, watched_files=tuple(samples.suspects))
     log = log_without_accidents(
         runner, lambda: harness.try_tests(runner, harness.fixed, harness.tests)
     )
-    return samples.opened(log.openers)
+    return samples.shown_by(log.openers)
 
 
 def _with(case: Case, tests: Sequence[str]) -> Case:

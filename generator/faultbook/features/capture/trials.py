@@ -1,6 +1,7 @@
 """Running a candidate's tests before the fix and after it, and saying what that shows."""
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from faultbook.features.capture.choosing import (
     in_words,
     passed,
 )
+from faultbook.features.capture.intent import Intent
 from faultbook.features.capture.left_out import Reason
 from faultbook.harnesses.tests.definitions import definitions_in
 from faultbook.harnesses.tests.harness import TestHarness
@@ -28,6 +30,7 @@ from faultbook.records.model import Role
 from faultbook.repositories.history import History
 
 _MAX_TESTS_TRIED = 50_000  # with their parameters
+_NO_ATTRIBUTE = re.compile(r"AttributeError: .* object has no attribute '(\w+)'")
 
 Objection = tuple[Reason, str]
 
@@ -54,17 +57,23 @@ class Trials:
             earlier += map(str, ids[:-1])
         return self._trial(list(dict.fromkeys([*earlier, *touched])), touched) if earlier else None
 
-    def objection(self, trial: Trial, *, takes_features: bool) -> Objection | None:
-        """Say why these runs show no fix, if they show none."""
+    def objection(self, trial: Trial, intent: Intent | None) -> Objection | None:
+        """Say why these runs show no fix, if so. Without an `intent`, a feature will do."""
         broken, after = trial.before[0], trial.fixed
+
+        def is_new(log: TestLog, name: str) -> bool:
+            if not (intent and self.lacks_a_name(log, name)):
+                return False
+            return not (intent.is_fix and self._was_written(ending_of(log, name).exception))
+
         if mended := trial.mended_since_broken():
-            is_feature = not takes_features and all(self.lacks_a_name(broken, n) for n in mended)
+            is_feature = all(is_new(broken, name) for name in mended)
             return ("feature", in_words(broken, mended[0])) if is_feature else None
         for role, log in zip(("broken", "attempt"), trial.before, strict=False):
             for name in after.collected:
                 ending = ending_of(log, name)
                 if passed(after.endings.get(name)) and not passed(ending) and not failed(ending):
-                    is_feature = not takes_features and self.lacks_a_name(log, name)
+                    is_feature = is_new(log, name)
                     return (
                         "feature" if is_feature else "cannot-run",
                         f"{role}: {in_words(log, name)}",
@@ -90,6 +99,12 @@ class Trials:
         ending, is_test_file = ending_of(log, name), self.history.repository.is_test_file
         source = self.history.trees["fixed"].files.get(TestId.parse(name).file, b"")
         return lacks_a_name(ending.exception, ending.traceback, source, is_test_file)
+
+    def _was_written(self, exception: str) -> bool:
+        """Tell whether the code had an attribute before, and only failed to set it."""
+        found, before = _NO_ATTRIBUTE.match(exception), self.history.changes["fixed"].before
+        sources = (before.files.get(path, b"") for path in self.history.repaired_files())
+        return bool(found and any(f".{found[1]} =".encode() in source for source in sources))
 
     def _trial(self, tests: Sequence[str], subjects: Sequence[str]) -> Trial:
         """Run these tests. If there are `subjects`, the others only prepare for them."""

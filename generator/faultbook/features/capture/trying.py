@@ -93,7 +93,7 @@ def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Re
     doctests = touched_doctests(before, fixed)
     if not tests and not doctests:
         return LeftOut(candidate.fixed, "no-tests", *_stray_tests(before, fixed, repository))
-    if set(data := samples.named()).issuperset(changed_code(before, fixed, repository)):
+    if not changed_code(before, fixed, repository):
         return LeftOut(candidate.fixed, "no-code")
     versions = _versions(checkout, candidate, fixed)
     patch = versions["fixed"].patch
@@ -111,7 +111,6 @@ def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Re
         title="",
         repo=repository.name,
         implementations=Implementations(**versions),
-        test_data=data or None,
     )
     objections = []
     for some in filter(None, (tests, doctests)):

@@ -25,7 +25,8 @@ def lacks_a_name(
         return False
     *_, (file, function) = [("", ""), *_FRAME.findall(traceback)]
     is_in_code = file and not file.startswith(("/", "<")) and not is_test_file(file)
-    if not is_in_code or function in ("__getattr__", "<module>"):
+    is_new_import = function == "<module>" and not exception.startswith("NameError")
+    if not is_in_code or function == "__getattr__" or is_new_import:
         return True
     # A keyword can be handed on through `**kwargs` before anything refuses it.
     keyword = _KEYWORD.match(exception)

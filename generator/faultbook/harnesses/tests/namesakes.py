@@ -1,18 +1,15 @@
-"""Finding a test in another tree under its own name, and comparing the two as text."""
+"""Finding a test in another tree under its own name."""
 
-import ast
 import re
-import textwrap
 from difflib import SequenceMatcher
 
-from faultbook.base.syntax import lines_of, parse
 from faultbook.base.test_ids import TestId
 from faultbook.harnesses.tests.definitions import definitions_in
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.inline_tests import doctests_in, is_doctest
 from faultbook.repositories.model import Repository
+from faultbook.repositories.modules import dotted_name, imports_in
 
-_ASSERTS = re.compile(r"(assert |with .*\b(raises|warns|deprecated_call|assert)|[\w.]*assert)")
 _LIKE_ENOUGH = 0.5  # the share of words that a test must have kept, if it has moved
 
 
@@ -58,47 +55,13 @@ def source_of(test: TestId, tree: GitTree) -> str:
     return next((each.text for each in found), "")
 
 
-def statement_at(place: str | None, tree: GitTree) -> ast.stmt | None:
-    """Find the innermost statement at a `path:line`."""
-    path, _, line = (place or "").rpartition(":")
-    module = parse(tree.files.get(path, b""))
-    statements = (
-        each for each in (ast.walk(module) if module else ()) if isinstance(each, ast.stmt)
-    )
-    around = (each for each in statements if int(line) in lines_of(each))
-    return min(around, key=lambda each: len(lines_of(each)), default=None)
-
-
-def keeps_the_assertion(
-    test: TestId, failed_at: str | None, old: GitTree, namesake: TestId, new: GitTree
-) -> bool:
-    """Tell whether a namesake asserts what the old test did, where that failed or next after."""
-    ours, theirs = _statements(source_of(test, old)), _statements(source_of(namesake, new))
-    if (failing := statement_at(failed_at, old)) is None:
-        return False
-    start = _head(failing)
-    later = ours[ours.index(start) :] if start in ours else ours
-    return next(filter(_ASSERTS.match, later), start) in theirs
-
-
-def keeps_what_the_fix_added(before: str, fixed: str, namesake: str) -> bool:
-    """Tell whether a namesake descends from the fix's edition of a test, and not the one before."""
-    words = [
-        set(re.findall(r"[\w.]+|\"[^\"\n]*\"", t.replace("'", '"')))
-        for t in (before, fixed, namesake)
-    ]
-    added = words[1] - words[0]
-    return not before or 2 * len(added & words[2]) >= len(added)
-
-
-def _statements(function: str) -> list[str]:
-    module = parse(textwrap.dedent(function)) or parse(f"if 1:\n{function}")
-    found = (each for each in (ast.walk(module) if module else ()) if isinstance(each, ast.stmt))
-    return [_head(each) for each in sorted(found, key=lambda each: each.lineno)]
-
-
-def _head(statement: ast.stmt) -> str:
-    return ast.unparse(statement).partition("\n")[0]
+def imports_the_same(test: TestId, old: GitTree, namesake: TestId, new: GitTree) -> bool:
+    """Tell whether a namesake's file imports one of the test's modules, if any is still there."""
+    if test.file == namesake.file or not test.file.endswith(".py"):
+        return True
+    modules = {dotted_name(path, new) for path in new.files if path.endswith(".py")}
+    imported = imports_in(old.entries[test.file]) & modules
+    return not imported or not imported.isdisjoint(imports_in(new.entries[namesake.file]))
 
 
 def _likeness(left: str, right: str) -> float:

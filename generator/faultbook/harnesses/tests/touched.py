@@ -5,7 +5,6 @@ or a data file. Those are followed by name. A test found in error costs only a r
 keeps just those that go from failing to passing.
 """
 
-import doctest
 import functools
 import re
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from faultbook.base.test_ids import TestId
 from faultbook.harnesses.tests.definitions import Definition, definitions_in
 from faultbook.repositories.changelogs import is_news
 from faultbook.repositories.entries import GitTree, changed_paths
-from faultbook.repositories.inline_tests import docstrings_in, doctests_in
+from faultbook.repositories.inline_tests import docstrings_in, doctests_in, examples_in
 from faultbook.repositories.model import Repository
 
 Found = tuple[str, Definition]  # with its module's path
@@ -52,16 +51,9 @@ def touched_doctests(old: GitTree, new: GitTree) -> list[str]:
                 name
                 for name, text in doctests.items()
                 if (name in before or not is_module)
-                and not _examples(text) <= _examples(before.get(name, ""))
+                and not examples_in(text) <= examples_in(before.get(name, ""))
             ]
     return touched
-
-
-def _examples(text: str) -> set[tuple[str, str]]:
-    try:
-        return {(each.source, each.want) for each in doctest.DocTestParser().get_examples(text)}
-    except ValueError:  # pytest could not read it either
-        return set()
 
 
 def outermost(node_ids: set[str]) -> list[str]:
