@@ -15,6 +15,8 @@ def test_a_name_alone_makes_no_test_file(repo, open_checkout):
         "shop/testing/fakes.py": "class Bank: ...",
         "lib/__init__.py": "",
         "lib/testing/__init__.py": "",
+        "lib/rules.py": "from .tests import test_odd",
+        "lib/tests.py": "def test_odd(value): ...",
         "speed_test.py": "def measure(): ...",
     }
     tests = {
@@ -28,7 +30,7 @@ def test_a_name_alone_makes_no_test_file(repo, open_checkout):
         "tests/test_run.py": f"from shop.test_runner import TestRunner\n{TEST}",
     }
     commit = repo.commit(files=code | tests)
-    checkout = open_checkout(repo.root)
+    checkout = open_checkout(repo.root, install=(".",))
     tree = checkout.tree(commit)
     is_test = with_test_paths_of(tree, checkout.repository).is_test_file
     assert set(filter(is_test, tree.files)) == tests.keys() - {"setup.py"}

@@ -1,5 +1,6 @@
 """Reading what a change added to its project's changelog or news fragments."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _BULLET = re.compile(r"^\s*[-*+•] +")
 _RULE = re.compile(r"[-=~^*+#_]{3,}\s*")
 _VERSION = re.compile(r"(?i)\d[-.]\d|\d{4}|release|\bdevelopment\b|\bnext\b")
 _MAX_HEADING_WORDS = 5
+_RECENT_VERSIONS = 4
 
 
 class News(NamedTuple):
@@ -39,7 +41,12 @@ def news_of(before: GitTree, after: GitTree) -> Iterator[News]:
         )
         fragment = _FRAGMENT.fullmatch(path)
         known = set(old)
-        for index, line in enumerate(new):
+        versions = (
+            i for i, line in enumerate(new) if _VERSION.search(line) and _is_heading(new, i)
+        )
+        # Further down, a change only edits the record of the past.
+        end = next(itertools.islice(versions, _RECENT_VERSIONS, None), None)
+        for index, line in enumerate(new[:end]):
             if line in known or not line.strip() or _RULE.fullmatch(line):
                 continue
             if fragment or not _is_heading(new, index):

@@ -14,7 +14,7 @@ from faultbook.repositories.pytest_config import is_config, settings_in, words_o
 
 # Django's own runner finds `tests.py`, and its script may hold the tests' settings.
 _DJANGO_FILES = ("tests.py", "runtests.py", "run_tests.py")
-_NEVER_CODE = ("conftest.py", "__init__.py", *_DJANGO_FILES)
+_NEVER_CODE = ("conftest.py", "__init__.py", "runtests.py", "run_tests.py")
 _HELPER = re.compile(r"help|util|support|base|common|fixture|data|setting|conf|mixin|factor|mock")
 _DEFINITION = re.compile(rb"(?m)^(async +def|def|class) ")
 _FRAMEWORKS = {"pytest", "unittest", "django.test", "hypothesis"}

@@ -42,7 +42,7 @@ class Probe:
         controls.take = f"{tree.digest} {outcome.day}"
         readings = {i: _read(controls, i, outcome.observations[i]) for i in controls.failures}
         if not outcome.obstacle:
-            _ask_with_less(controls, tree, readings)
+            outcome = _with_passes(outcome, _ask_with_less(controls, tree, readings))
             _ask_its_own_tests(controls, tree, readings)
             _ask_the_fix_again(controls, readings)
         return judge_tree(replace(outcome, cached=controls.are_cached), readings, label)
@@ -66,26 +66,39 @@ def _cannot_run(readings: Readings) -> list[int]:
     return [i for i, r in readings.items() if r.seen.test and not r.fails_like and is_stuck(r.seen)]
 
 
-def _ask_with_less(controls: Controls, tree: GitTree, readings: Readings) -> None:
-    """Try only what the tests need of the fix's files, and then with the tree's own helpers."""
+def _ask_with_less(controls: Controls, tree: GitTree, readings: Readings) -> list[Observation]:
+    """Try only what the tests need of the fix's files, and then with the tree's own helpers.
+
+    Gives all that it observed, also of the checks that are not watched.
+    """
+    observed: list[Observation] = []
     if not _cannot_run(readings):
-        return
+        return observed
     history = controls.history
     tests = [seen.check for seen in controls.outcomes["fixed"].observations if seen.test]
     files = {TestId.parse(test).file for test in tests}
-    bases = {False: history.ready_to_run(tree), True: history.with_own_helpers(tree, files)}
-    for is_own, base in bases.items():
+    whole, own = history.ready_to_run(tree), history.with_own_helpers(tree, files)
+    for base, is_own in ((whole, False), (own, False), (own, True)):  # the configuration goes last
         for group in _groups(tests, readings):
             stuck = [i for i in _cannot_run(readings) if readings[i].seen.check in group]
             # Pruning helps only a test that did not load.
-            if any(is_own or not readings[index].seen.is_evidence for index in stuck):
+            if any(base is own or not readings[index].seen.is_evidence for index in stuck):
                 lean = pruned(base, history.sorting_for(tree), group)
                 answers = controls.observe_tests(lean, group, is_own=is_own)
+                observed += answers.values()
                 for index in stuck:
                     reading = _read(controls, index, answers[readings[index].seen.check])
                     is_news = reading.seen.is_evidence or not readings[index].seen.is_evidence
                     if is_news and _can_be_trusted(controls, index, reading, lean, group):
                         readings[index] = reading
+    return observed
+
+
+def _with_passes(outcome: Outcome, later: list[Observation]) -> Outcome:
+    """Fill in the checks that gave no result at first. The watched ones go by their readings."""
+    passes = {seen.check: seen for seen in later if seen.passed}
+    filled = [s if s.is_evidence else passes.get(s.check, s) for s in outcome.observations]
+    return replace(outcome, observations=filled)
 
 
 def _groups(tests: list[str], readings: Readings) -> Iterator[list[str]]:
