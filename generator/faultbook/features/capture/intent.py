@@ -34,7 +34,7 @@ _MENDS = re.compile(
 _ADDS = re.compile(
     r"(?i)(add(s|ed|ing)?\b(?!( \S+){0,2} (tests?|checks?|handling|validation)\b)|support(s|ed)?\b"
     r"|(implement|introduc|extend|expos|deprecat)(e|s|es|ed|ing)?\b|new\b|drop\w* support"
-    r"|.*\badd\w* support)"
+    r"|optimi[sz](e|es|ed|ing)\b|speed(s|ed)? ?up|.*\b(add\w* support|remov\w+ deprecated))"
 )
 _PERMITS = re.compile(
     r"(?i)(allow|enabl|includ|provid|refactor|reorgani[sz]|redesign)(e|s|es|ed|ing)?\b"

@@ -53,7 +53,7 @@ def _changed_expectation(trials: Trials, mended: Sequence[str]) -> str | None:
     """Find an old test that asked for the old behaviour, if no new test shows a bug."""
     history = trials.history
     functions = list(dict.fromkeys(TestId.parse(name).function for name in mended))
-    if history.inline or not all(source_of(TestId.parse(f), history.original) for f in functions):
+    if not all(source_of(TestId.parse(f), history.original) for f in functions):
         return None
     runner, tree = trials.runner, history.with_tests_of(history.original, "fixed")
     log = log_without_accidents(runner, lambda: trials.harness.try_tests(runner, tree, functions))

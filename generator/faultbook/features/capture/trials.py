@@ -51,11 +51,15 @@ class Trials:
         earlier: list[str] = []
         for file in dict.fromkeys(TestId.parse(test).file for test in touched):
             defined = definitions_in(fixed.files.get(file, b"")) if file.endswith(".py") else ()
-            ids = [TestId(file, each.place) for each in defined if each.is_test]
+            tests = {TestId(file, each.place): each for each in defined if each.is_test}
+            ids = list(tests)
             while ids and not any(map(ids[-1].is_within, touched)):
                 ids.pop()
-            earlier += map(str, ids[:-1])
-        return self._trial(list(dict.fromkeys([*earlier, *touched])), touched) if earlier else None
+            # A table of parameters may have thousands of rows, and seldom prepares for anything.
+            earlier += (str(test) for test in ids[:-1] if "parametrize" not in tests[test].words)
+        if set(earlier) <= set(touched):
+            return None
+        return self._trial(list(dict.fromkeys([*earlier, *touched])), touched)
 
     def objection(self, trial: Trial, intent: Intent | None) -> Objection | None:
         """Say why these runs show no fix, if so. Without an `intent`, a feature will do."""
