@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct, structs
 
+from faultbook.base.test_ids import TestId
 from faultbook.evidence.observations import RAISED as RAISED
 from faultbook.evidence.observations import STOPPED as STOPPED
 from faultbook.evidence.observations import Observation as Observation
@@ -137,10 +138,13 @@ class Current(Struct, frozen=True, kw_only=True):
         return self.words + place + (", with uncommitted changes" if self.is_dirty else "")
 
     @property
-    def stand_ins(self) -> dict[int, str]:
-        """Name the checkout's own tests that were run in the place of checks, by number."""
-        numbered = enumerate(self.outcome.observations, 1)
-        return {n: seen.test.stand_in for n, seen in numbered if seen.test and seen.test.stand_in}
+    def stand_ins(self) -> dict[str, list[int]]:
+        """Map each of the checkout's own tests to the checks for which it stood in."""
+        found: dict[str, list[int]] = {}
+        for number, seen in enumerate(self.outcome.observations, 1):
+            if seen.test and seen.test.stand_in:
+                found.setdefault(TestId.parse(seen.test.stand_in).function, []).append(number)
+        return found
 
 
 class Evidence(Struct, frozen=True):

@@ -13,7 +13,7 @@ _CHANGELOG = re.compile(rf"(?i)(.*/)?{_NAME}(\.(md|rst|txt|adoc))?")
 _FRAGMENT = re.compile(
     rf"(?i)(.*/)?(\.?{_NAME}(\.d)?|newsfragments|\.changeset)/(?P<name>(\w+/)?[^/]*)"
 )
-_BULLET = re.compile(r"^\s*[-*+•] +")
+_BULLET = re.compile(r"^\s*[-*+•]\s+")
 _RULE = re.compile(r"[-=~^*+#_]{3,}\s*")
 _VERSION = re.compile(r"(?i)\d[-.]\d|\d{4}|release|\bdevelopment\b|\bnext\b")
 _MAX_HEADING_WORDS = 5
@@ -66,7 +66,7 @@ def _type_of(fragment: str) -> str:
 def _heading_above(lines: Sequence[str], index: int) -> str:
     for above in reversed(range(index)):
         if _is_heading(lines, above):
-            return "" if _VERSION.search(lines[above]) else lines[above].strip("#*-:_ \t")
+            return "" if _VERSION.search(lines[above]) else lines[above].strip("#*-:_ \t\xa0")
     return ""
 
 
@@ -75,7 +75,7 @@ def _is_heading(lines: Sequence[str], index: int) -> bool:
     line, following = lines[index], "".join(lines[index + 1 : index + 2])
     if not line.strip() or line.startswith((" ", "\t", ".. ")) or _RULE.fullmatch(line):
         return False
-    if re.match("#+ ", line) or _RULE.fullmatch(following):
+    if re.match(r"#+\s", line) or _RULE.fullmatch(following):
         return True
     if len(line.split()) > _MAX_HEADING_WORDS:
         return False
