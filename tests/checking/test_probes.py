@@ -154,6 +154,17 @@ def test_a_package_that_only_the_old_test_imports_is_no_reason_to_supersede(tmp_
     assert "superseded" not in invoke(shop.book, "check").out
 
 
+def test_other_parameters_excuse_no_revert_though_they_fail_alike_on_broken(tmp_path):
+    test = "import pytest\nfrom shop import cart\n@pytest.mark.parametrize('name', {})\n"
+    test += "def test_it(name):\n    with pytest.raises(KeyError): cart.check(name)"
+    code = "def check(name):\n    if name in {}: raise KeyError"
+    before, fix, later = (
+        {"shop/cart.py": code.format(names), "tests/test_a.py": test.format(names)}
+        for names in ([], ["a"], ["b"])
+    )
+    assert Shop(tmp_path, before, fix, ["tests"]).today(later)["current"] == "regressed"
+
+
 def test_a_moved_mock_is_no_regression(tmp_path):
     test = "from shop import tax\ndef test_vat(monkeypatch):\n"
     test += "    monkeypatch.setattr({!r}, lambda: 20)\n    assert tax.gross(100) == 120"

@@ -127,7 +127,9 @@ class Controls:
         assert harness
         if configured_by is None:
             return harness
-        return pytest_harness(self.runnable.subject, tests, harness.timeout, configured_by)
+        own = pytest_harness(self.runnable.subject, tests, harness.timeout, configured_by)
+        # The fix's tests may have marks that only its own conftest registered.
+        return replace(own, arguments=(*own.arguments, "-W", "ignore:Unknown pytest.mark"))
 
     def _rerun(self, role: Role, number: int) -> Outcome:
         with self.runner.retaking(f"{self.take} {number}"):

@@ -93,11 +93,11 @@ class StandIns:
         before = [namesake.under(role)[seen.check] for seen in answers]
         if all(seen.passed for seen in before):
             return f"it passes on {role} too"
-        if any(self.controls.role_failing_like(index, seen, anywhere=True) for seen in before):
-            return None
         test = TestId.parse(check.check)
         if test.parameters and TestId.parse(answers[0].check).parameters != test.parameters:
             return f"it lacks the parameters `{test.parameters}`"
+        if any(self.controls.role_failing_like(index, seen, anywhere=True) for seen in before):
+            return None
         failing = [seen.check for seen in before if seen.is_evidence and not seen.passed]
         if any(namesake.under("fixed")[name].passed for name in failing):
             return None
