@@ -148,6 +148,11 @@ def test_an_attribute_that_was_left_unset_is_a_bug_if_the_commit_says_so(capture
 
 def test_what_is_no_fix_is_left_out_of_a_range_but_not_by_name(capture):
     assert capture({"tests/test_a.py": ODD}, subject="feat: halve") == "feature"
+    warns = {"shop.py": "import warnings\ndef half(n): warnings.warn('', DeprecationWarning)"}
+    warns["tests/test_a.py"] = (
+        "import pytest, shop\ndef test(): pytest.deprecated_call(shop.half, 1)"
+    )
+    assert capture(warns, subject="Avoid halves") == "feature"
     older = {"tests/test_a.py": ODD.replace("1.5", "1")}
     assert capture({"tests/test_a.py": ODD}, older) == "feature"
     assert capture({"tests/test_a.py": ODD}, older, subject="Fix halves")["tests"]

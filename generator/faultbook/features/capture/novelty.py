@@ -15,14 +15,17 @@ from faultbook.repositories.model import Repository
 _ANNOUNCES = re.compile(
     rb"\.\. (versionadded|deprecated)::|(Deprecation|Future)Warning|@deprecated"
 )
+_EXPECTS_DEPRECATION = re.compile(r"Failed: DID NOT WARN.*Deprecat|AssertionError: \w*Deprecat")
 _LAST_FRAME = re.compile(r'(?s).*File "([^"]*)", line \d+, in [^\n]*\n *(\w*)')
 
 
 def novelty(trials: Trials, broken: TestLog, mended: Sequence[str], intent: Intent) -> str | None:
     """Say what shows that these tests went from failing to passing by no fix, if anything does."""
+    endings = {name: broken.endings[name] for name in mended}
+    if all(_EXPECTS_DEPRECATION.match(ending.exception) for ending in endings.values()):
+        return in_words(broken, mended[0])
     if intent.is_fix:
         return None
-    endings = {name: broken.endings[name] for name in mended}
     for name, ending in endings.items():
         if ending.error == "NotImplementedError" or trials.lacks_a_name(broken, name):
             return in_words(broken, name)
