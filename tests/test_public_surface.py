@@ -80,7 +80,7 @@ def test_the_python_api():
         "Result": "id kind path status problems runs behaves_like judged_inside current notices",
         "Run": "passed exit_code elapsed_ms stdout stderr isolation inputs_unchanged observations"
         " commit uncommitted",
-        "Observation": "check actual expected passed inputs_unchanged",
+        "Observation": "check actual expected passed inputs_unchanged stand_in",
     }
 
 

@@ -181,6 +181,7 @@ def test_the_skip_link_leads_to_the_content(visit, url):
     page = visit(url)
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
+    page.wait_for_url("**/*#*")
     # Material leads to the heading, and Zensical to an anchor just before it.
     anchor = page.url.partition("#")[2]
     expect(page.locator(f"h1#{anchor}, #{anchor} + .fb-page")).to_have_count(1)

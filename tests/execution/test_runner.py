@@ -58,6 +58,7 @@ def test_every_field_of_a_job_is_in_its_key(start, tmp_path):
         "cuts_output": not JOB.cuts_output,
         "folder": "scratch/tree",
         "preload": ("decimal",),
+        "take": "again",
         "is_build": True,
     }
     assert set(changes) == set(JOB.__struct_fields__)

@@ -26,7 +26,7 @@ def test_an_edit_made_during_a_build_is_seen_once_it_ends(tmp_path):
         serving.join()
 
 
-def test_the_preview_follows_a_checkout_s_tracked_files_and_commits(tmp_path):
+def test_the_preview_follows_a_checkout_s_tracked_files_new_modules_and_commits(tmp_path):
     repo, rebuilt = Repo(tmp_path), threading.Event()
     repo.commit("Start", {"shop.py": "A = 1"})
     shop = Repository(name="shop", path=tmp_path)
@@ -37,8 +37,11 @@ def test_the_preview_follows_a_checkout_s_tracked_files_and_commits(tmp_path):
     serving = threading.Thread(target=server.serve)
     serving.start()
     try:
-        repo.write({"untracked.py": ""})
+        repo.write({"serve.log": "Serving"})
         assert not rebuilt.wait(1.2)
+        repo.write({"untracked.py": ""})
+        assert rebuilt.wait(30)
+        rebuilt.clear()
         repo.write({"shop.py": "A = 2"})
         assert rebuilt.wait(30)
         rebuilt.clear()

@@ -135,13 +135,11 @@ def test_a_project_in_a_folder_is_tested_from_there(shop):
     shop.captured()
 
 
-def test_a_hook_that_today_s_pytest_refuses_is_no_fault_of_the_checkout(shop):
+def test_a_hook_that_today_s_pytest_refuses_hides_nothing(shop):
     hook = "def pytest_ignore_collect(path, config):\n    return None"
     fix = shop.fix_total({"tests/conftest.py": hook, "requirements-test.txt": "pytest<9"})
     shop.repo.commit(files={"tests/conftest.py": None, "requirements-test.txt": "pytest>=9"})
-    shop.run("capture", fix)
-    record = shop.checked()
-    assert (record["status"], record["current"]) == ("verified", "changed")
+    shop.captured(fix)
 
 
 def test_a_plugin_that_was_dropped_and_crashes_today_s_pytest_is_left_out(shop, python_38):

@@ -131,7 +131,9 @@ def _state_of(repositories: Sequence[Repository]) -> str:
     for repository in repositories:
         try:
             with contextlib.closing(Checkout(repository)) as checkout:
-                states.append(f"{checkout.resolve('HEAD').id} {checkout.on_disk().digest}")
+                # Another untracked file may be the preview's own log, which each build changes.
+                tree = checkout.on_disk(untracked_suffix=".py")
+                states.append(f"{checkout.resolve('HEAD').id} {tree.digest}")
         except (RepositoryError, OSError):  # the build says why
             states.append("unreadable")
     return "\n".join(states)

@@ -136,11 +136,13 @@ class Checkout:
                 raise
             return self._of_patch(entries, tree.basis)
 
-    def on_disk(self) -> GitTree:
+    def on_disk(self, untracked_suffix: str = "") -> GitTree:
         """Read the files that git does not ignore. If none is changed, the digest is HEAD's."""
         tracked = self._lister.on_disk(self._wanted, within_submodules=True)
-        entries = overlaid(self._lister.untracked(self._wanted), tracked)
-        return self._completed(entries, self._basis(None))
+        untracked = self._lister.untracked(
+            lambda p: p.endswith(untracked_suffix) and self._wanted(p)
+        )
+        return self._completed(overlaid(untracked, tracked), self._basis(None))
 
     @functools.cached_property
     def snapshot(self) -> Snapshot:
