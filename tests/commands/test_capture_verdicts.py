@@ -73,11 +73,19 @@ def test_a_module_that_is_named_like_a_test_is_code(capture, book, repo):
     assert invoke(book, "check").code == 1
 
 
-@pytest.mark.parametrize("assertion", ["half(SEEN[0]) == 1.5", "half(sum(SEEN)) * 2 == sum(SEEN)"])
-def test_a_test_may_need_the_earlier_tests_of_its_file(capture, assertion):
+@pytest.mark.parametrize(
+    ("assertion", "are_new"),
+    [
+        ("half(SEEN[0]) == 1.5", False),
+        ("half(SEEN[0]) == 1.5", True),
+        ("half(sum(SEEN)) * 2 == sum(SEEN)", False),
+    ],
+)
+def test_a_test_may_need_the_earlier_tests_of_its_file(capture, assertion, are_new):
     start = "from shop import half\nSEEN = []\ndef test_first(): SEEN.append(3)\n"
     tests = f"{start}def test_second(): assert {assertion}\ndef test_last(): ...\n"
-    case = capture({"tests/test_a.py": tests}, {"tests/test_a.py": f"{start}def test_last(): ..."})
+    before = {} if are_new else {"tests/test_a.py": f"{start}def test_last(): ..."}
+    case = capture({"tests/test_a.py": tests}, before)
     assert case["tests"] == ["tests/test_a.py::test_first", "tests/test_a.py::test_second"]
 
 

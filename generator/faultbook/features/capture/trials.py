@@ -57,9 +57,9 @@ class Trials:
                 ids.pop()
             # A table of parameters may have thousands of rows, and seldom prepares for anything.
             earlier += (str(test) for test in ids[:-1] if "parametrize" not in tests[test].words)
-        if set(earlier) <= set(touched):
-            return None
-        return self._trial(list(dict.fromkeys([*earlier, *touched])), touched)
+        # Also if all are among the touched: alone, those that passed were not run after the fix.
+        together = list(dict.fromkeys([*touched, *earlier]))
+        return self._trial(together, touched) if len(together) > 1 else None
 
     def objection(self, trial: Trial, intent: Intent | None) -> Objection | None:
         """Say why these runs show no fix, if so. Without an `intent`, a feature will do."""
