@@ -23,11 +23,8 @@ from faultbook.repositories.model import RepositoryError
 
 Wanted = Callable[[str], bool]
 
-_MARKS_OF_TOOLS = (
-    "pyvenv.cfg",
-    "CACHEDIR.TAG",
-    SITE_INVENTORY,
-)  # each lies at the top of its folder
+# Each lies at the top of its folder.
+_MARKS_OF_TOOLS = ("pyvenv.cfg", "CACHEDIR.TAG", SITE_INVENTORY)
 
 
 class Lister:
@@ -90,10 +87,11 @@ class Lister:
     def untracked(self, wanted: Wanted) -> dict[str, Entry]:
         """Take the files that git neither tracks nor ignores, less those that tools made."""
         listing = path_text(self.git.run("ls-files", "-z", "--others", "--exclude-standard"))
-        paths = [path for path in listing.split("\0")[:-1] if is_plain_path(path) and wanted(path)]
+        paths = [path for path in listing.split("\0")[:-1] if is_plain_path(path)]
         marks = (posixpath.split(path) for path in paths)
         made = tuple(f"{folder}/" for folder, name in marks if name in _MARKS_OF_TOOLS)
         paths = [p for p in paths if not p.startswith(made) and "/__pycache__/" not in f"/{p}"]
+        paths = list(filter(wanted, paths))  # only now, as a mark need not be wanted itself
         statuses = filter(None, (_status(self.git.folder / path) for path in paths))
         require_within_limits(len(paths), sum(status.st_size for status in statuses))
         entries = {}
