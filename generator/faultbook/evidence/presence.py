@@ -9,6 +9,7 @@ from faultbook.evidence.differences import summary
 from faultbook.evidence.model import Outcome
 from faultbook.evidence.observations import Observation
 from faultbook.evidence.verdicts import check_name
+from faultbook.records.model import Role
 
 Presence = Literal["present", "absent", "unknown"]
 
@@ -35,10 +36,11 @@ def shows_a_bug(outcomes: Mapping[str, Outcome]) -> bool:
     return not (broken.fault or fixed.fault or broken.passed)
 
 
-def failures_to_watch(outcomes: Mapping[str, Outcome]) -> dict[int, dict[str, Observation]]:
+def failures_to_watch(outcomes: Mapping[str, Outcome]) -> dict[int, dict[Role, Observation]]:
     """Find the checks that broken or the attempt fails, by index, and how each fails them."""
-    failures: dict[int, dict[str, Observation]] = {}
-    for role in ("broken", "attempt"):
+    failures: dict[int, dict[Role, Observation]] = {}
+    roles: tuple[Role, ...] = ("broken", "attempt")
+    for role in roles:
         for index, seen in enumerate(outcomes[role].observations if role in outcomes else ()):
             if not seen.passed:
                 failures.setdefault(index, {})[role] = seen

@@ -2,7 +2,6 @@
 
 import ast
 import codecs
-import doctest
 import functools
 import posixpath
 import re
@@ -52,6 +51,8 @@ def doctest_flags(tests: Iterable[str], tree: GitTree) -> tuple[str, ...]:
 
 def examples_in(text: str) -> set[tuple[str, str]]:
     """List a doctest's examples, each as its code and what that should print."""
+    import doctest  # it loads `pdb` and `unittest`, which no other command should wait for
+
     try:
         return {(each.source, each.want) for each in doctest.DocTestParser().get_examples(text)}
     except ValueError:  # pytest could not read it either

@@ -1,7 +1,7 @@
 """A repository as mkdocs.yml describes it, and its commits."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -39,6 +39,9 @@ class Repository:
     # For one case, these two overrule the patterns.
     test_files: frozenset[str] = frozenset()
     code_files: frozenset[str] = frozenset()
+
+    def test_modules(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if path.endswith(".py") and self.is_test_file(path)]
 
     def is_test_file(self, path: str) -> bool:
         if path in self.test_files or path in self.code_files:

@@ -51,7 +51,7 @@ def _code_named_as_tests(
     tree: GitTree, repository: Repository, testpaths: tuple[str, ...]
 ) -> Iterator[str]:
     """Find such modules as `shop/ab_test.py`."""
-    tests = [path for path in tree.files if path.endswith(".py") and repository.is_test_file(path)]
+    tests = repository.test_modules(tree.files)
     product = functools.cache(lambda: set(product_modules(tree, repository)))
 
     def is_code(path: str) -> bool:

@@ -69,7 +69,7 @@ class Controls:
         """
         if (key := (tree.digest, *tests, under, is_own)) in self._answers:
             return self._answers[key]
-        harness = self._harness(tree if is_own and not under else None, tests)
+        harness = self._harness(tree if is_own else None, tests)
         if under:
             tree = self.history.with_tests_of(tree, under)
         known = {seen.check: seen for seen in self.outcomes["fixed"].observations}

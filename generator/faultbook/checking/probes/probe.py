@@ -117,7 +117,7 @@ def _can_be_trusted(
     """Tell whether a test that is no longer quite the fix's still tells the versions apart."""
     seen = reading.seen
     if seen.passed:
-        role = next(role for role in controls.history.trees if role in controls.failures[index])
+        role = next(iter(controls.failures[index]))
         before = controls.observe_tests(tree, tests, under=role)[seen.check]
         return bool(controls.role_failing_like(index, before))
     if not reading.fails_like:

@@ -1,6 +1,6 @@
 """Asking a tree's own test of the same name, where the fix's cannot speak for it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -79,7 +79,8 @@ class StandIns:
         on_fixed = namesake.under("fixed")[seen.check]
         if role:
             return None if _are_alike(on_fixed, seen) else role
-        roles = (r for r in self._roles(index) if _are_alike(namesake.under(r)[seen.check], seen))
+        failing = self.controls.failures[index]
+        roles = (r for r in failing if _are_alike(namesake.under(r)[seen.check], seen))
         return next(roles, None) if on_fixed.passed else None
 
     def _blindness(
@@ -89,7 +90,7 @@ class StandIns:
 
         A revert brings back the test as it was before the fix, and that passes with the bug.
         """
-        role = next(self._roles(index))
+        role = next(iter(self.controls.failures[index]))
         before = [namesake.under(role)[seen.check] for seen in answers]
         if all(seen.passed for seen in before):
             return f"it passes on {role} too"
@@ -122,11 +123,6 @@ class StandIns:
             bool(added or is_new)
             and has_most
             and imports_the_same(test, fixed, namesake, self.tree)
-        )
-
-    def _roles(self, index: int) -> Iterator[Role]:
-        return (
-            role for role in self.controls.history.trees if role in self.controls.failures[index]
         )
 
 

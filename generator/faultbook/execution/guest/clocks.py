@@ -1,6 +1,6 @@
 """The pytest plugin that sees whether each test can notice that it was kept waiting.
 
-It slows a test severalfold, so it is loaded only to judge a session that was starved.
+It slows a test severalfold, so it is used only to judge a session that was starved.
 """
 
 from __future__ import annotations

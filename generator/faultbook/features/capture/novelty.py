@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from faultbook.base.test_ids import TestId
 from faultbook.checking.accidents import log_without_accidents
-from faultbook.features.capture.choosing import failed, in_words
+from faultbook.features.capture.choosing import by_function, failed, in_words
 from faultbook.features.capture.intent import Intent
 from faultbook.features.capture.trials import Trials
 from faultbook.harnesses.tests.log import Note, TestLog
@@ -55,7 +55,7 @@ def _announcement(trials: Trials) -> str | None:
 def _changed_expectation(trials: Trials, mended: Sequence[str]) -> str | None:
     """Find an old test that asked for the old behaviour, if no new test shows a bug."""
     history = trials.history
-    functions = list(dict.fromkeys(TestId.parse(name).function for name in mended))
+    functions = list(by_function(mended))
     if not all(source_of(TestId.parse(f), history.original) for f in functions):
         return None
     runner, tree = trials.runner, history.with_tests_of(history.original, "fixed")

@@ -33,9 +33,7 @@ class Samples:
 
     def shown_by(self, openers: Mapping[str, Sequence[str]]) -> list[str]:
         """Choose among the suspects, given the modules that were running as each was opened."""
-        tests = [
-            p for p in self.tree.files if p.endswith(".py") and self.repository.is_test_file(p)
-        ]
+        tests = self.repository.test_modules(self.tree.files)
 
         def is_sample(path: str) -> bool:
             if path not in openers:  # or only by a child process

@@ -28,8 +28,7 @@ def environment_fault(history: History, tree: GitTree, outcome: Outcome) -> str 
 
 def has_moved_on(history: History, findings: Iterable[str]) -> bool:
     """Tell whether the project's own code is why each of these checks cannot tell."""
-    paths = history.trees["fixed"].files
-    own = {part.removesuffix(".py") for path in paths for part in path.split("/")}
+    own = _names_in(history.trees["fixed"].files)
 
     def is_the_codes(finding: str) -> bool:
         if modules := _NAMED_MODULE.findall(finding.replace("\\'", "'")):
@@ -37,6 +36,11 @@ def has_moved_on(history: History, findings: Iterable[str]) -> bool:
         return not _OF_THE_ENVIRONMENT.search(finding)
 
     return all(map(is_the_codes, findings))
+
+
+def _names_in(paths: Iterable[str]) -> set[str]:
+    """List every name under which a file or a folder of these paths could be imported."""
+    return {part.removesuffix(".py") for path in paths for part in path.split("/")}
 
 
 def _crash_of_pytest(outcome: Outcome) -> str | None:
@@ -56,7 +60,7 @@ def _missing_package(history: History, tree: GitTree, outcome: Outcome) -> str |
     failures = (str(seen.actual) for seen in outcome.observations if not seen.passed)
     names = {name for text in failures for name in _NOT_FOUND.findall(text.replace("\\'", "'"))}
     paths = (*tree.files, *history.trees["fixed"].files) if names else ()
-    names -= {part.removesuffix(".py") for path in paths for part in path.split("/")}
+    names -= _names_in(paths)
     code = [p for p in tree.files if p.endswith(".py") and not history.repository.is_test_file(p)]
     for name in sorted(names):
         imports = re.compile(rf"(?m)^[ \t]*(import|from) +(\w+, *)*{name}\b".encode())

@@ -25,10 +25,9 @@ def namesake_of(test: TestId, old: GitTree, new: GitTree, repository: Repository
     source, name = source_of(function, old), test.names[-1]
     if source_of(function, new):
         return function
-    holders = (p for p in new.files if p.endswith(".py") and repository.is_test_file(p))
     found = {
         TestId(path, each.place): each.text
-        for path in holders
+        for path in repository.test_modules(new.files)
         if f"def {name}".encode() in new.files[path]
         for each in definitions_in(new.files[path])
         if each.kind == "function" and each.name == name

@@ -27,9 +27,7 @@ Import = ast.Import | ast.ImportFrom
 def pruned(tree: GitTree, repository: Repository, tests: Iterable[str]) -> GitTree:
     """Blank out what the tests do not use, in their modules and helpers. No line moves."""
     ids = list(map(TestId.parse, tests))
-    helpers = [
-        path for path in tree.files if path.endswith(".py") and repository.is_test_file(path)
-    ]
+    helpers = repository.test_modules(tree.files)
     wanted = {name for test in ids for name in test.names}
     modules: dict[str, _Module] = {}
     reached = {test.file for test in ids}

@@ -70,7 +70,7 @@ class _Suite:
 
     def __init__(self, tree: GitTree, repository: Repository) -> None:
         self.tree, self.repository = tree, repository
-        self.paths = [p for p in tree.files if p.endswith(".py") and repository.is_test_file(p)]
+        self.paths = repository.test_modules(tree.files)
         self.source = functools.cache(tree.files.__getitem__)
 
     def changes_in(self, path: str, old_source: bytes) -> list[Found]:
