@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 
@@ -15,6 +15,7 @@ from faultbook.building import pipeline
 from faultbook.checking.session import Session, session
 from faultbook.config.settings import find_config
 from faultbook.evidence import model
+from faultbook.evidence.timeline import OriginKind, ReleaseState
 from faultbook.execution.jobs import Isolation
 from faultbook.features.grading.grades import grade_file, grade_source, graded, rubric_for
 from faultbook.integrations.config_file import load_options
@@ -50,6 +51,27 @@ class Run:
     uncommitted: bool | None = None
 
 
+class Origin(TypedDict):
+    commit: str
+    kind: OriginKind
+
+
+class Hunks(TypedDict):
+    all: int
+    needed: int
+
+
+class History(TypedDict):
+    """Since when a bug was there, and in which releases: as the JSON report has it."""
+
+    fixed_on: str | None
+    fixed_in: list[str]
+    releases: dict[str, ReleaseState]
+    inferred: list[str]
+    origin: Origin | None
+    hunks: Hunks | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     """One record of the JSON report."""
@@ -64,6 +86,7 @@ class Result:
     judged_inside: bool = False
     current: model.CurrentState | None = None
     notices: Sequence[str] = field(default_factory=list)
+    history: History | None = None
 
 
 def check(

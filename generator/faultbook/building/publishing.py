@@ -11,12 +11,20 @@ from msgspec import structs
 
 from faultbook.building.documents import encode_document
 from faultbook.building.manifest import BuiltRecord
-from faultbook.checking.examining import Assignment, CheckedRecord, Extras, examine, lost_result
+from faultbook.checking.examining import (
+    Assignment,
+    CheckedRecord,
+    Extras,
+    Step,
+    examine,
+    lost_result,
+)
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import NOT_WATCHED, SOUND, Evidence
 from faultbook.evidence.verdicts import saved_positions
 from faultbook.features.regressions.current import with_current
 from faultbook.features.strength.measuring import with_strength
+from faultbook.features.tracing.timelines import with_timeline
 from faultbook.records.catalog import Heading
 from faultbook.records.hashes import digest_of
 from faultbook.records.loading import Loaded
@@ -54,7 +62,8 @@ class Order:
 def extras_for(*, has_page: bool, strength: bool, repeat: int = 1) -> Extras:
     """Choose what to find out about a record. Only a page shows every input, and the strength."""
     current = functools.partial(with_current, repeat=repeat)
-    steps = (with_strength, current) if has_page and strength else (current,)
+    steps: tuple[Step, ...] = (with_strength,) if has_page and strength else ()
+    steps += (with_timeline, current)
     return Extras(repeat=repeat, inputs=has_page, steps=steps)
 
 
@@ -101,9 +110,9 @@ def publish(
         day=min((outcome.day for outcome in evidence.outcomes.values()), default=None),
         stamp=stamp,
         packages=used.packages if is_as_listed and evidence.status in SOUND else None,
-        implementations=len(evidence.runs),
+        implementations=evidence.executed + evidence.cached,
         marks=" ".join(map(state, submitted.observations)) if submitted else "",
-        executed=sum(not outcome.cached for outcome in evidence.runs.values()),
+        executed=evidence.executed,
         messages=tuple(examined.result.messages[:_MESSAGES_KEPT]),
         notices=tuple(evidence.notices[:1]),
         document=document_key,

@@ -99,14 +99,18 @@ class RunnableCase:
 
     def passes_like(self, runner: Runner, tree: Tree, fixed: Outcome) -> bool | None:
         """Tell whether a tree passes the fixed version's checks. None if an accident hides that."""
+        outcome = self.run_like(runner, tree, fixed)
+        return None if outcome.is_accident else outcome.passed and same_checks(outcome, fixed)
+
+    def run_like(self, runner: Runner, tree: Tree, fixed: Outcome) -> Outcome:
+        """Put a tree to the fixed version's checks, until one fails."""
 
         def run() -> Outcome:
             pairs = self._with_shares(fixed)
             parts = (each.run_to_first_failure(runner, tree, share) for each, share in pairs)
             return _joined(parts, until=lambda so_far: not so_far.passed)
 
-        outcome = without_accidents(runner, run, fixed)
-        return None if outcome.is_accident else outcome.passed and same_checks(outcome, fixed)
+        return without_accidents(runner, run, fixed)
 
     def questions(self, runner: Runner, outcomes: Mapping[str, Outcome]) -> list[Question | None]:
         """Find each check's input. The checks that have one come first."""

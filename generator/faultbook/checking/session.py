@@ -138,11 +138,12 @@ class Session:
         listings: Sequence[Listing],
         task: Callable[[Workbench, Assignment], T],
         if_lost: Callable[[Assignment], T],
+        label: str = "Checking",
     ) -> Iterator[T]:
         """Have the workers do a task for each record, in order."""
         assignments = self.assign(catalog, listings)
         results = self.pool.map(task, assignments, expected=len(listings), if_lost=if_lost)
-        return self.progress.track(results, len(listings), "Checking")
+        return self.progress.track(results, len(listings), label)
 
     def results(
         self, catalog: Catalog, listings: Sequence[Listing], extras: Extras

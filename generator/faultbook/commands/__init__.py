@@ -21,6 +21,7 @@ from faultbook.commands import (
     new,
     seal,
     strength,
+    trace,
     unpack,
 )
 
@@ -49,9 +50,10 @@ def cli() -> None:
     """Run bug write-ups, and publish what they show."""
 
 
-for command in (capture.capture, check.check, build.build, build.serve, seal.seal, grade.grade):
-    cli.add_command(command)
-for command in (strength.strength, export.export, cache.cache, init.init, new.new, unpack.unpack):
+for command in (
+    *(capture.capture, trace.trace, check.check, build.build, build.serve, seal.seal, grade.grade),
+    *(strength.strength, export.export, cache.cache, init.init, new.new, unpack.unpack),
+):
     cli.add_command(command)
 
 

@@ -61,6 +61,7 @@ class _WrittenRepository(msgspec.Struct):
     pytest_args: list[str | int] | str = []
     files: dict[str, str] = {}
     watch: bool = True
+    releases: bool | list[str] | str = True
 
 
 class _WrittenEnvironment(msgspec.Struct):
@@ -222,6 +223,7 @@ def _repository(
         pytest_args=_arguments(written.pytest_args, (*field, "pytest_args")),
         files=tuple((_tree_path(p, (*field, "files")), text) for p, text in written.files.items()),
         watch=written.watch,
+        releases=None if written.releases is True else tuple(_listed(written.releases or [])),
         hidden=hidden,
     )
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from faultbook.evidence.alignment import Change, changes_between
+from faultbook.base.alignment import Change, changes_between
 
 Span = tuple[int, int]  # the start and end of some characters in a line
 _Word = tuple[str, int, Span]  # its text, the index of its line, and its place there

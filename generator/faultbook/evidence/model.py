@@ -9,6 +9,7 @@ from faultbook.evidence.observations import RAISED as RAISED
 from faultbook.evidence.observations import STOPPED as STOPPED
 from faultbook.evidence.observations import Observation as Observation
 from faultbook.evidence.observations import Question as Question
+from faultbook.evidence.timeline import Timeline
 from faultbook.execution.jobs import Accident, Isolation
 from faultbook.records.model import Kind
 from faultbook.records.problems import Problem
@@ -155,6 +156,7 @@ class Evidence(Struct, frozen=True):
     strength: Strength | None = None
     behaves_like: list[str] = []  # the roles that a submission cannot be told from
     current: Current | None = None
+    timeline: Timeline | None = None
     notices: list[str] = []  # what its author should hear, though it fails nothing
     caveats: list[str] = []  # those of them that its readers should hear too
     is_failed_by_current: bool = False  # whether its status is the checkout's doing alone
@@ -169,6 +171,17 @@ class Evidence(Struct, frozen=True):
     def runs(self) -> dict[str, Outcome]:
         """Give the versions' outcomes, and then current's."""
         return self.outcomes | {"current": self.current.outcome} if self.current else self.outcomes
+
+    @property
+    def executed(self) -> int:
+        """Count the trees that were run anew: the versions, current, and those of the past."""
+        of_the_past = self.timeline.executed if self.timeline else 0
+        return sum(not outcome.cached for outcome in self.runs.values()) + of_the_past
+
+    @property
+    def cached(self) -> int:
+        of_the_past = self.timeline.cached if self.timeline else 0
+        return sum(outcome.cached for outcome in self.runs.values()) + of_the_past
 
     def question(self, index: int) -> Question | None:
         return self.questions[index] if index < len(self.questions) else None

@@ -1,17 +1,16 @@
 """Whether a tree has a case's bug, by what each of its checks showed there."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from faultbook.evidence.differences import summary
 from faultbook.evidence.model import Outcome
 from faultbook.evidence.observations import Observation
+from faultbook.evidence.timeline import Presence
 from faultbook.evidence.verdicts import check_name
 from faultbook.records.model import Role
-
-Presence = Literal["present", "absent", "unknown"]
 
 
 class Reading(NamedTuple):
@@ -28,6 +27,8 @@ class Sighting(NamedTuple):
     bug: Presence
     outcome: Outcome
     findings: dict[int, str]  # by number: the checks that show the bug, or else that cannot tell
+    may_run_elsewhere: bool = False  # whether its environment may be why they cannot
+    is_spoilt: bool = False  # whether an accident that may pass touched one of its runs
 
 
 def shows_a_bug(outcomes: Mapping[str, Outcome]) -> bool:

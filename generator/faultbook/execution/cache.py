@@ -35,7 +35,7 @@ _WEEK = 7 * 24 * 3600
 
 class Saved(msgspec.Struct, frozen=True, array_like=True):
     key: bytes  # again, under zlib's checksum, so that a damaged index cannot mislead
-    run: Run
+    run: Run | bytes  # or what was concluded from several
     packages: dict[str, str]  # a digest of each that it looked for
 
 
@@ -70,7 +70,7 @@ class Cache:
     def remove_if_contradicted(self, key: bytes, fresh: Run) -> None:
         """Remove a run that a fresh one of the same job differs from, and count that."""
         saved = self.get(key)
-        if saved and _behaviour(saved.run) != _behaviour(fresh):
+        if saved and isinstance(saved.run, Run) and _behaviour(saved.run) != _behaviour(fresh):
             with self._ignore_failures(), self._connect() as connection:
                 connection.execute("DELETE FROM runs WHERE key = ?", (key,))
                 [[count]] = connection.execute("PRAGMA user_version")

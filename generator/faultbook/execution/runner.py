@@ -54,8 +54,12 @@ class Runner:
             return run
         key = self._key(job, timeout, hash_seed)
         saved = self.cache.get(key)
-        if saved and self.packages.digests(saved.packages) == saved.packages:
-            self._depend_on(saved)
+        if (
+            saved
+            and isinstance(saved.run, Run)
+            and self.packages.digests(saved.packages) == saved.packages
+        ):
+            self._depend_on(saved, saved.run)
             return msgspec.structs.replace(saved.run, cached=True)
         run, names = self.executor.run(job, timeout, hash_seed)
         packages = None if names is None else self.packages.digests(names)
@@ -63,7 +67,7 @@ class Runner:
             self.depend_on_more()
         else:
             saved = Saved(key, run, packages)
-            self._depend_on(saved)
+            self._depend_on(saved, run)
             self.cache.put(saved)
         return run
 
@@ -107,10 +111,10 @@ class Runner:
         count = self.cache.contradictions if self.cache else 0
         return {_CONTRADICTIONS: str(count)} if count else {}
 
-    def _depend_on(self, saved: Saved) -> None:
+    def _depend_on(self, saved: Saved, run: Run) -> None:
         if self.dependencies.packages is not None:
             self.dependencies.packages |= saved.packages
-        if any(accident.kind == "load" for accident in saved.run.accidents):
+        if any(accident.kind == "load" for accident in run.accidents):
             self.starved_keys.append(saved.key)
 
     def _key(self, job: Job, timeout: float, hash_seed: int) -> bytes:

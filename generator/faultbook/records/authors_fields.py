@@ -6,13 +6,18 @@ JSON records keep unknown fields, so an archive may have had a `repo` or `tests`
 from typing import Any
 
 from faultbook.base.test_ids import TestId
-from faultbook.records.names import id_fault
+from faultbook.records.names import COMMIT_ID, id_fault
 
 
 def without_authors_fields(raw: dict[str, Any]) -> dict[str, Any]:
     """Leave out each field that can mean nothing to us in this record."""
-    if not has_own_sources(raw):
-        return raw  # it is from a repository, or wrong
+    if not has_own_sources(raw):  # it is from a repository, or wrong
+        minimal_fix = raw.get("minimal_fix")
+        is_ours = {
+            "origin": COMMIT_ID.fullmatch(str(raw.get("origin"))),
+            "minimal_fix": isinstance(minimal_fix, dict) and "patch" in minimal_fix,
+        }
+        return {key: value for key, value in raw.items() if is_ours.get(key, True)}
     versions = raw["implementations"]
     has_tests = _names_own_files(raw.get("tests"), raw.get("files"))
     is_program = not has_tests and not isinstance(raw.get("checks"), list)
@@ -20,6 +25,8 @@ def without_authors_fields(raw: dict[str, Any]) -> dict[str, Any]:
         "repo": True,
         "superseded": True,
         "test_data": True,
+        "origin": True,
+        "minimal_fix": True,
         "tests": not has_tests,
         "environment": not isinstance(name := raw.get("environment"), str) or id_fault(name),
         "files": is_program,

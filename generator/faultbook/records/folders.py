@@ -55,6 +55,7 @@ def read_folder(
         if data.get("id") is None and (fault := id_fault(raw["id"])):
             raise RecordError(f"needs an `id:`, as the folder's name {fault}")
         listed = included(names, raw.pop("include", ()))
+        raw |= _take_history(raw, contents)
         versions = _take_versions(raw, contents)
     if defaults and not versions and not _find_file(contents, "broken.py"):
         contents["broken.py"] = b""
@@ -131,9 +132,37 @@ def _take_versions(raw: dict[str, Any], contents: dict[str, bytes]) -> dict[str,
     return versions
 
 
+def _take_history(raw: dict[str, Any], contents: dict[str, bytes]) -> dict[str, Any]:
+    """Give the JSON form of what `trace` writes."""
+    history: dict[str, Any] = {}
+    for key in ("origin", "minimal_fix"):
+        if key in raw and "repo" not in raw:
+            raise RecordError("is only for a case from a repository, with `repo`", field=(key,))
+    if "origin" in raw:
+        if not COMMIT_ID.fullmatch(raw["origin"]):
+            raise RecordError(_no_commit_id(raw["origin"]), field=("origin",))
+        history["origin"] = raw["origin"].lower()
+    if "minimal_fix" in raw:
+        if (file := raw["minimal_fix"].removeprefix("./")) not in contents:
+            raise RecordError(_no_such_file(file, contents), field=("minimal_fix",))
+        with _locating_errors(file, {}):
+            history["minimal_fix"] = {"patch": decode_patch(contents[file])}
+        if file not in raw.get("versions", {}).values():
+            del contents[file]
+    return history
+
+
 def _version_fault(role: str, text: str, contents: dict[str, bytes]) -> str:
     if role == "broken" or not text.endswith((".patch", ".diff")):
-        return f"`{clip(text, 70)}` is not a full commit id; `git rev-parse` gives it"
+        return _no_commit_id(text)
+    return _no_such_file(text, contents)
+
+
+def _no_commit_id(text: str) -> str:
+    return f"`{clip(text, 70)}` is not a full commit id; `git rev-parse` gives it"
+
+
+def _no_such_file(text: str, contents: dict[str, bytes]) -> str:
     meant = nearest(text, contents)
     return f"the case has no file `{clip(text, 70)}`" + (
         f"; did you mean `{meant}`?" if meant else ""

@@ -17,7 +17,9 @@ _EXCUSES = ("withdrawn", "superseded")
 _GUARDED = ("visibility", "case", *_EXCUSES)
 # An archive may have a `superseded` or a `supersedes` of its own.
 _FIELDS_BESIDE_SOURCES = tuple(
-    name for name in Case.__struct_fields__ if name not in ("superseded", "test_data")
+    name
+    for name in Case.__struct_fields__
+    if name not in ("superseded", "test_data", "origin", "minimal_fix")
 )
 _MEANS_PRIVATE = {"private": True, "hidden": True, "public": False, "visible": False}
 _YES = ("true", "yes", "y", "on", "1")

@@ -105,6 +105,9 @@ class Story(Shared, frozen=True, kw_only=True):
         Annotated[list[str], Meta(description="More files that every version takes from the fix.")]
         | None
     ) = None
+    origin: Annotated[str, Meta(description="The oldest commit found to have the bug.")] | None = (
+        None
+    )
 
 
 class Versions(Struct, frozen=True):
@@ -124,6 +127,10 @@ class CaseFile(Story, frozen=True, kw_only=True):
         | None
     ) = None
     versions: Versions | None = None
+    minimal_fix: (
+        Annotated[str, Meta(description="A patch in the folder: the hunks that the checks need.")]
+        | None
+    ) = None
     checks: Annotated[list[Check], Meta(min_length=1, max_length=limits.CHECKS)] | None = None
 
 
@@ -142,6 +149,12 @@ class Implementations(Struct, frozen=True):
     broken: Implementation
     fixed: Implementation
     attempt: Implementation | None = None
+
+
+class MinimalFix(Struct, frozen=True):
+    """The hunks of the fix that its checks need."""
+
+    patch: str
 
 
 class StoredObservation(Struct, frozen=True):
@@ -175,6 +188,7 @@ class Case(Story, frozen=True, kw_only=True):
 
     id: Id
     implementations: Implementations
+    minimal_fix: MinimalFix | None = None
     checks: int | Annotated[list[Check], Meta(min_length=1, max_length=limits.CHECKS)] | None = None
     files: Files | None = None
     prose_format: Literal["plain", "markdown"] = "plain"
@@ -202,8 +216,12 @@ class Case(Story, frozen=True, kw_only=True):
         return {role: v.source for role, v in self.versions.items() if v.source is not None}
 
     @property
-    def patches(self) -> dict[Role, str]:
-        return {role: v.patch for role, v in self.versions.items() if v.patch is not None}
+    def patches(self) -> dict[str, str]:
+        """Give each patch by the name of its file, less `.patch`."""
+        patches: dict[str, str] = {
+            r: v.patch for r, v in self.versions.items() if v.patch is not None
+        }
+        return patches | ({"minimal": self.minimal_fix.patch} if self.minimal_fix else {})
 
 
 class Finding(Struct, frozen=True):

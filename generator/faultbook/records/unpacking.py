@@ -75,11 +75,13 @@ def _case_file(case: Case) -> dict[str, Any]:
     data = {
         name: value
         for name in names
-        if name not in ("checks", "versions")
+        if name not in ("checks", "versions", "minimal_fix")
         and (value := getattr(case, name, defaults[name])) != defaults[name]
     }
     if case.repo is not None:
         data["versions"] = {r: v.commit or f"{r}.patch" for r, v in case.versions.items()}
+    if case.minimal_fix:
+        data["minimal_fix"] = "minimal.patch"
     if hidden := [name for name in case.files or () if is_clutter_path(name)]:
         data["include"] = hidden
     if case.calls:

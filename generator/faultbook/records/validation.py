@@ -137,6 +137,8 @@ def _validate_versions(case: Case) -> None:
         if version.commit is not None and not COMMIT_ID.fullmatch(version.commit):
             raise RecordError("must be a full commit id", field=(*field, "commit"))
         require_utf8(version.patch, (*field, "patch"), is_patch=True)
+    if case.minimal_fix:
+        require_utf8(case.minimal_fix.patch, ("minimal_fix", "patch"), is_patch=True)
     if case.is_program:
         raise RecordError("a case from a repository needs `tests`, `checks` or both")
 

@@ -67,8 +67,12 @@ def publishable(loaded: Loaded, secrets: Secrets) -> Loaded:
         if record.tests:  # without its parameters, a test can still be found
             raw["tests"] = [_public_test(test, secrets) for test in record.tests]
         raw["implementations"] = versions = dict(raw["implementations"])
-        for role, patch in record.patches.items():
-            versions[role] = versions[role] | {"patch": _public_patch(patch, secrets, withheld)}
+        for name, patch in record.patches.items():
+            public_form = {"patch": _public_patch(patch, secrets, withheld)}
+            if name in record.versions:
+                versions[name] = versions[name] | public_form
+            else:
+                raw["minimal_fix"] = public_form
     if isinstance(record, Submission):
         if _patches_of(record):
             raw["source"] = _public_patch(record.source, secrets, withheld)

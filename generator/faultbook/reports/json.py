@@ -6,6 +6,7 @@ from typing import Any
 
 from faultbook.base.text import encodable
 from faultbook.evidence.model import STATUSES, Observation, Outcome, Result, Strength
+from faultbook.evidence.timeline import Timeline
 from faultbook.reports.tally import Tally, is_judged_inside
 
 FORMAT = 1
@@ -51,6 +52,8 @@ def record_fields(result: Result) -> dict[str, Any]:
     if current := evidence.current:
         record["runs"]["current"] |= {"commit": current.commit, "uncommitted": current.is_dirty}
         record["current"] = current.state
+    if evidence.timeline:
+        record["history"] = _history_fields(evidence.timeline)
     if evidence.notices:
         record["notices"] = [encodable(notice) for notice in evidence.notices]
     if result.kind == "submission":
@@ -60,6 +63,18 @@ def record_fields(result: Result) -> dict[str, Any]:
     if evidence.strength:
         record["strength"] = _strength_fields(evidence.strength)
     return record
+
+
+def _history_fields(timeline: Timeline) -> dict[str, Any]:
+    origin, hunks, newest_first = timeline.origin, timeline.hunks, timeline.releases[::-1]
+    return {
+        "fixed_on": timeline.fixed_on,
+        "fixed_in": timeline.fixed_in,
+        "releases": {release.tag: release.state for release in newest_first},
+        "inferred": [release.tag for release in newest_first if release.is_inferred],
+        "origin": origin and {"commit": origin.commit, "kind": origin.kind},
+        "hunks": hunks and {"all": hunks.total, "needed": len(hunks.needed)},
+    }
 
 
 def _run_fields(role: str, outcome: Outcome) -> dict[str, Any]:

@@ -35,9 +35,9 @@ class Tally:
         self.statuses[result.evidence.status] += 1
         self.unwatched += result.evidence.standing == NOT_WATCHED
         self.judged_inside |= is_judged_inside(result)
+        self.cached += result.evidence.cached
+        self.executed += result.evidence.executed
         for outcome in result.evidence.runs.values():
-            self.cached += outcome.cached
-            self.executed += not outcome.cached
             self.isolation = outcome.isolation
 
     def counting(self, results: Iterable[Result]) -> Iterator[Result]:

@@ -16,6 +16,12 @@ _FRAGMENT = re.compile(
 _BULLET = re.compile(r"^\s*[-*+•]\s+")
 _RULE = re.compile(r"[-=~^*+#_]{3,}\s*")
 _VERSION = re.compile(r"(?i)\d[-.]\d|\d{4}|release|\bdevelopment\b|\bnext\b")
+# Markup, the date of a release, and what stands in an empty section or in front matter.
+_NO_ENTRY = re.compile(
+    r"(?i)\.\. |<!--|\[[^]]*\]: |[\"'].*: (major|minor|patch)$"
+    r"|\W*((un|not yet )?released?|nothing yet)\b.{,30}$"
+)
+_MAX_ENTRY_LINES = 30
 _MAX_HEADING_WORDS = 5
 _RECENT_VERSIONS = 4
 
@@ -27,6 +33,7 @@ class News(NamedTuple):
     heading: str  # of its section, or the type of its fragment; empty right below a version
     text: str  # without its bullet
     starts_entry: bool
+    entry: str  # all of the bullet or the paragraph that it is in, on one line
 
 
 def is_news(path: str) -> bool:
@@ -54,7 +61,35 @@ def news_of(before: GitTree, after: GitTree) -> Iterator[News]:
                     _type_of(fragment["name"]) if fragment else ""
                 )
                 starts_entry = bool(_BULLET.match(line)) or not index
-                yield News(path, heading, _BULLET.sub("", line, count=1).strip(), starts_entry)
+                text = _BULLET.sub("", line, count=1).strip()
+                yield News(path, heading, text, starts_entry, _entry_around(new, index))
+
+
+def entries_added(before: GitTree, after: GitTree) -> Iterator[tuple[str, str]]:
+    """Yield each new entry with its file. One that was only moved or wrapped anew is not new."""
+    for path, lines in itertools.groupby(news_of(before, after), lambda news: news.path):
+        old = " ".join(before.files.get(path, b"").decode(errors="replace").split())
+        for entry in dict.fromkeys(news.entry for news in lines):
+            if " " in entry and entry not in old and not _NO_ENTRY.match(entry):
+                yield path, entry
+
+
+def _entry_around(lines: Sequence[str], index: int) -> str:
+    def continues(at: int) -> bool:
+        """Tell whether a line goes on from the one above."""
+        if not 0 < at < len(lines) or _BULLET.match(lines[at]):
+            return False
+        pair = (at - 1, at)
+        return not any(
+            not lines[i].strip() or _RULE.fullmatch(lines[i]) or lines[i][0] == "#" for i in pair
+        )
+
+    start, end = index, index + 1
+    while continues(start) and index - start < _MAX_ENTRY_LINES:
+        start -= 1
+    while continues(end) and end - index < _MAX_ENTRY_LINES:
+        end += 1
+    return " ".join(_BULLET.sub("", " ".join(lines[start:end]), count=1).removeprefix("|").split())
 
 
 def _type_of(fragment: str) -> str:

@@ -31,8 +31,13 @@ from faultbook.repositories.loose_patches import apply_loosely
 from faultbook.repositories.model import Commit, PatchError, Repository, RepositoryError
 from faultbook.repositories.overlay import with_secrets_of
 from faultbook.repositories.patches import apply_patch, write_patch
+from faultbook.repositories.releases import Release, releases_in
 
 _FETCH_IT = "fetch the branch that has it; a rebase or a squash gives a commit a new id"
+_UNSHALLOW_IT = (
+    "the clone is shallow, so run `git fetch --unshallow`, "
+    "or give actions/checkout `fetch-depth: 0`"
+)
 _TRAILER = re.compile(r"(?mi)^[\w-]+-by: [^@\n]*@.*")
 _MAX_LINKS = 100
 _TREES_KEPT = 8  # neighbouring cases share commits, and one case asks for each several times
@@ -194,20 +199,25 @@ class Checkout:
         return Change(self.tree(before), self.tree(commit_id), commit, before == broken_id)
 
     @functools.cached_property
+    def releases(self) -> list[Release]:
+        return releases_in(self.git, self.repository.releases)
+
+    @functools.cached_property
     def is_shallow(self) -> bool:
         return self.git.answer("rev-parse", "--is-shallow-repository") == "true"
 
     def missing(self, what: str, remedy: str) -> RepositoryError:
         """Make the error for a commit that is not there. A shallow clone has its own remedy."""
-        if self.is_shallow:
-            remedy = (
-                "the clone is shallow, so run `git fetch --unshallow`, "
-                "or give actions/checkout `fetch-depth: 0`"
-            )
-        return RepositoryError(f"the repository `{self.repository.name}` lacks {what}: {remedy}")
+        return self.shallow(what) if self.is_shallow else self._lacking(what, remedy)
+
+    def shallow(self, what: str) -> RepositoryError:
+        return self._lacking(what, _UNSHALLOW_IT)
 
     def close(self) -> None:
         self._lister.close()
+
+    def _lacking(self, what: str, remedy: str) -> RepositoryError:
+        return RepositoryError(f"the repository `{self.repository.name}` lacks {what}: {remedy}")
 
     def _wanted(self, path: str) -> bool:
         return not f"{path}/".startswith(self._hidden)

@@ -8,8 +8,10 @@ from functools import cached_property
 from faultbook.base.test_ids import TestId
 from faultbook.base.text import clip
 from faultbook.records.model import Case, Role, helpers_of
+from faultbook.repositories.announcements import Announcement, announcements_of
 from faultbook.repositories.checkout import Change, Checkout
 from faultbook.repositories.entries import GitTree, changed_paths, with_files
+from faultbook.repositories.hunks import Hunks
 from faultbook.repositories.inline_tests import Inline, doctests_in, with_inline_tests_of
 from faultbook.repositories.model import Commit, Repository, RepositoryError
 from faultbook.repositories.modules import defines_tests, importers_of, package_of, tests_at_the_top
@@ -80,6 +82,16 @@ class History:
         """List the files, other than tests, that the fix itself changed."""
         fix = self.changes["fixed"]
         return changed_code(fix.before, fix.after, self.repository)
+
+    @cached_property
+    def hunks(self) -> Hunks:
+        fix = self.changes["fixed"]
+        return Hunks(fix.before, fix.after, self.repaired_files())
+
+    @cached_property
+    def announcements(self) -> list[Announcement]:
+        """List the changelog entries that the fix added."""
+        return announcements_of(self.changes["fixed"].before, self.changes["fixed"].after)
 
     def changed_config(self, test_files: Iterable[str]) -> str | None:
         """Name the file that configures pytest for these tests, if the fix changed what it says."""

@@ -35,6 +35,7 @@ class Repository:
     pytest_args: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()  # the path and text of each generated file
     watch: bool = True
+    releases: tuple[str, ...] | None = None  # patterns for tags; None for those that are versions
     hidden: tuple[Path, ...] = ()  # the casebook's records and cache, which no tree may hold
     # For one case, these two overrule the patterns.
     test_files: frozenset[str] = frozenset()

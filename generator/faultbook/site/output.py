@@ -12,7 +12,8 @@ from faultbook.site import urls
 
 RECORD_FILES = ("index.html", "record.json", "badge.svg")
 TRIAL_FILE = "trial.json"
-OPTIONAL_FILES = {"attempt.patch", "fixed.patch", TRIAL_FILE}  # a record may once have had them
+# A record may once have had these.
+OPTIONAL_FILES = {"attempt.patch", "fixed.patch", "minimal.patch", "solution.patch", TRIAL_FILE}
 
 _KEPT = ".faultbook-kept"  # generators leave hidden folders alone when they empty the site
 

@@ -40,6 +40,7 @@ class Controls:
     def __post_init__(self) -> None:
         self.failures = failures_to_watch(self.outcomes)
         self.are_cached = True  # whether all runs so far came from the cache
+        self.is_spoilt = False  # whether an accident that may pass left one without a result
         self.rerun = functools.cache(self._rerun)
         self._source = functools.cache(
             lambda path: self.history.trees["fixed"].files.get(path, b"")
@@ -89,7 +90,7 @@ class Controls:
 
         no_control = structs.replace(self.outcomes["fixed"], observations=[])
         outcome = each_without_accidents(self.runner, run, no_control)
-        self.are_cached &= outcome.cached
+        self._note(outcome)
         return {seen.check: seen for seen in outcome.observations}
 
     def role_failing_like(
@@ -138,8 +139,14 @@ class Controls:
     def _observe(self, runnable: RunnableCase, tree: GitTree, fixed: Outcome) -> Outcome:
         run = functools.partial(runnable.run_each, self.runner, tree, self.hash_seed, fixed)
         outcome = each_without_accidents(self.runner, run, fixed)
-        self.are_cached &= outcome.cached
+        self._note(outcome)
         return outcome
+
+    def _note(self, outcome: Outcome) -> None:
+        self.are_cached &= outcome.cached
+        self.is_spoilt |= outcome.is_accident and any(
+            a.kind != "refusal" for a in outcome.accidents
+        )
 
     def _is_same_place(self, before: Observation, now: Observation) -> bool:
         """Compare statements, since Pythons differ in which of their lines they blame."""

@@ -1,7 +1,7 @@
 """Putting a case's checks to another tree, with less and less of the fix until they can answer."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -12,17 +12,21 @@ from faultbook.checking.probes.controls import Controls
 from faultbook.checking.probes.stand_ins import StandIns
 from faultbook.checking.runnable import RunnableCase
 from faultbook.evidence.model import Outcome
-from faultbook.evidence.observations import RAISED, Observation, is_failed_assertion
+from faultbook.evidence.observations import RAISED, Observation, is_failed_assertion, unobserved
 from faultbook.evidence.presence import Reading, Sighting, judge_tree
 from faultbook.execution.runner import Runner
+from faultbook.harnesses.tests.missing_names import modules_named_in
 from faultbook.harnesses.tests.pruning import pruned
-from faultbook.repositories.entries import GitTree
+from faultbook.repositories.entries import GitTree, changed_paths
+from faultbook.repositories.modules import defines_tests
 
 FIXED_FAILS_TOO = "so does the fixed version when it is run again, so the cause is not in the code"
+NO_BUG_TO_SHOW = "passes, but so does the broken version under this Python"
 
 _MAX_TRIED_ALONE = 8  # functions
 
 Readings = dict[int, Reading]  # by the index of each watched check
+Edition = tuple[GitTree, bool]  # of the tests, and whether the tree's own configuration applies
 
 
 @dataclass(frozen=True)
@@ -35,17 +39,64 @@ class Probe:
 
     def ask(self, tree: GitTree, label: str, hash_seed: int = 0) -> Sighting:
         """Put any tree of the repository to the case's checks. `label` names it in findings."""
+        controls, outcome = self._first_try(tree, hash_seed)
+        controls.take = f"{tree.digest} {outcome.day}"
+        readings = _read_all(controls, outcome)
+        if not outcome.obstacle:
+            later = _ask_with_less(controls, tree, readings, _every_edition)
+            outcome = _with_passes(outcome, later)
+            _excuse_by_its_own_tests(controls, tree, readings)
+            _ask_its_own_tests(controls, tree, readings)
+            _ask_the_fix_again(controls, readings)
+        return _sighting(controls, outcome, readings, label)
+
+    def ask_commit(self, tree: GitTree, *, is_past: bool, is_usual: bool) -> Sighting:
+        """Do as `ask` in fewer runs, for one of many commits. No test of its own stands in.
+
+        The tests of one that `is_past` know nothing of the bug. If the runner `is_usual`, the
+        case's versions had the same.
+        """
+        controls, outcome = self._first_try(tree, 0)
+        controls.take = outcome.day  # so that all of a day's commits share their controls
+        readings = _read_all(controls, outcome)
+        if not outcome.obstacle:
+            _ask_with_less(controls, tree, readings, _likely_editions)
+            if not is_past:
+                _excuse_by_its_own_tests(controls, tree, readings)
+            if not is_usual or outcome.day != self.outcomes["fixed"].day:
+                _ask_the_fix_again(controls, readings)
+            if outcome.python != self.outcomes["broken"].python:
+                _ask_broken_again(controls, readings)
+        return _sighting(controls, outcome, readings, "")
+
+    def _first_try(self, tree: GitTree, hash_seed: int) -> tuple[Controls, Outcome]:
         history = self.runnable.history
         assert history
         controls = Controls(self.runner, self.runnable, history, self.outcomes, hash_seed)
-        outcome = controls.observe(history.ready_to_run(tree))
-        controls.take = f"{tree.digest} {outcome.day}"
-        readings = {i: _read(controls, i, outcome.observations[i]) for i in controls.failures}
-        if not outcome.obstacle:
-            outcome = _with_passes(outcome, _ask_with_less(controls, tree, readings))
-            _ask_its_own_tests(controls, tree, readings)
-            _ask_the_fix_again(controls, readings)
-        return judge_tree(replace(outcome, cached=controls.are_cached), readings, label)
+        return controls, controls.observe(history.ready_to_run(tree))
+
+
+def _sighting(controls: Controls, outcome: Outcome, readings: Readings, label: str) -> Sighting:
+    sighting = judge_tree(replace(outcome, cached=controls.are_cached), readings, label)
+    stuck = (each for each in readings.values() if not each.seen.passed)
+    return sighting._replace(
+        may_run_elsewhere=sighting.bug == "unknown"
+        and not all(_is_the_codes_doing(controls, each) for each in stuck),
+        is_spoilt=controls.is_spoilt,
+    )
+
+
+def _is_the_codes_doing(controls: Controls, reading: Reading) -> bool:
+    """Tell whether a check would fail as it does whatever Python and packages it had."""
+    if reading.remark:
+        return reading.remark != FIXED_FAILS_TOO
+    if modules := modules_named_in(str(reading.seen.actual)):
+        return modules <= {*controls.history.own_packages}
+    return is_failed_assertion(reading.seen) or controls.lacks_a_name(reading.seen)
+
+
+def _read_all(controls: Controls, outcome: Outcome) -> Readings:
+    return {i: _read(controls, i, outcome.observations[i]) for i in controls.failures}
 
 
 def _read(controls: Controls, index: int, seen: Observation) -> Reading:
@@ -66,7 +117,26 @@ def _cannot_run(readings: Readings) -> list[int]:
     return [i for i, r in readings.items() if r.seen.test and not r.fails_like and is_stuck(r.seen)]
 
 
-def _ask_with_less(controls: Controls, tree: GitTree, readings: Readings) -> list[Observation]:
+def _every_edition(whole: GitTree, own: GitTree) -> list[Edition]:
+    return [(whole, False), (own, False), (own, True)]  # the configuration goes last
+
+
+def _likely_editions(whole: GitTree, own: GitTree) -> list[Edition]:
+    """Try a tree's own helpers only if it has others than the fix. Its tests always differ."""
+    entries = (
+        own.entries.get(p) or whole.entries[p]
+        for p in changed_paths(whole, own)
+        if p.endswith(".py")
+    )
+    return [(whole, False), *[(own, False)] * (not all(map(defines_tests, entries)))]
+
+
+def _ask_with_less(
+    controls: Controls,
+    tree: GitTree,
+    readings: Readings,
+    editions: Callable[[GitTree, GitTree], list[Edition]],
+) -> list[Observation]:
     """Try only what the tests need of the fix's files, and then with the tree's own helpers.
 
     Gives all that it observed, also of the checks that are not watched.
@@ -78,7 +148,7 @@ def _ask_with_less(controls: Controls, tree: GitTree, readings: Readings) -> lis
     tests = [seen.check for seen in controls.outcomes["fixed"].observations if seen.test]
     files = {TestId.parse(test).file for test in tests}
     whole, own = history.ready_to_run(tree), history.with_own_helpers(tree, files)
-    for base, is_own in ((whole, False), (own, False), (own, True)):  # the configuration goes last
+    for base, is_own in editions(whole, own):
         for group in _groups(tests, readings):
             stuck = [i for i in _cannot_run(readings) if readings[i].seen.check in group]
             # Pruning helps only a test that did not load.
@@ -126,12 +196,25 @@ def _can_be_trusted(
     return not controls.role_failing_like(index, on_fixed)
 
 
-def _ask_its_own_tests(controls: Controls, tree: GitTree, readings: Readings) -> None:
-    returned = [index for index, each in readings.items() if each.fails_like and each.seen.test]
-    if (stuck := _cannot_run(readings)) or returned:
+def _excuse_by_its_own_tests(controls: Controls, tree: GitTree, readings: Readings) -> None:
+    if returned := [i for i, each in readings.items() if each.fails_like and each.seen.test]:
         stand_ins = StandIns(controls, tree)
         readings |= {index: stand_ins.excusing(index, readings[index]) for index in returned}
+
+
+def _ask_its_own_tests(controls: Controls, tree: GitTree, readings: Readings) -> None:
+    if stuck := [index for index in _cannot_run(readings) if not readings[index].remark]:
+        stand_ins = StandIns(controls, tree)
         readings |= {index: stand_ins.in_place_of(index, readings[index]) for index in stuck}
+
+
+def _ask_broken_again(controls: Controls, readings: Readings) -> None:
+    """Clear no tree by a run in which the bug could not have shown."""
+    if all(each.seen.passed for each in readings.values()):
+        again = controls.observe(controls.history.trees["broken"]).observations
+        if all(again[index].passed for index in readings):
+            for index, (seen, _, _) in readings.items():
+                readings[index] = Reading(unobserved(seen, NO_BUG_TO_SHOW))
 
 
 def _ask_the_fix_again(controls: Controls, readings: Readings) -> None:

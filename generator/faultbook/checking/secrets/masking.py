@@ -26,7 +26,7 @@ T = TypeVar("T")
 _MAX_FILE_BYTES = 1_000_000
 # Our own words, and the record's.
 _NOT_OUTPUT = {"status", "state", "day", "python", "isolation", "behaves_like", "commit", "kind"}
-_NOT_OUTPUT |= {"imports", "entry", "code"}
+_NOT_OUTPUT |= {"imports", "entry", "code", "bug", "tag", "parent", "fixed_on", "fixed_in"}
 
 
 def secrets_for(

@@ -22,6 +22,8 @@ class InstallError(FaultbookError):
     @property
     def may_pass(self) -> bool:
         """Tell whether the network or the machine is to blame, so that no other choice helps."""
+        if isinstance(self.__cause__, InstallError) and self.__cause__.may_pass:
+            return True
         return bool(_UNREACHABLE.search(str(self)))
 
 

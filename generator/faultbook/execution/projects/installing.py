@@ -52,9 +52,16 @@ class Dependencies:
     environment: Environment
     django: django.DjangoSetup | None
     notes: tuple[str, ...]
+    needs_packages: bool  # beside those of its tests
 
     def builds(self, tree: GitTree) -> list[Build | None]:
         return [self.version.build(project, tree) for project in self.projects]
+
+    @property
+    def only_copies_code(self) -> bool:
+        """Tell whether its builds make nothing but metadata."""
+        builds = filter(None, self.builds(self.version.tree))
+        return all(build.wheel.is_only_metadata for build in builds if build.wheel)
 
     def plain_folders(self, tree: GitTree) -> list[str]:
         """List the folders to import from that no build accounts for."""
@@ -80,20 +87,21 @@ class Installer:
         version_of: Callable[[str | None, Python], Version],
     ) -> None:
         self.workshop, self.checkout, self.recipe, self.fix = workshop, checkout, recipe, fix
-        self._version_of = version_of
+        self.version_of = version_of
         self._old_plugins: set[str] = set()  # that the fix's tests had, and the checkout's have not
         self._broken_plugins: set[str] = set()
         self._known: dict[str | None, Dependencies | InstallError] = {}
-        self.of_fix = self._with_first_python(fix.commit, self._pythons(fix.commit))
+        self._on_own_days: dict[str, Dependencies] = {}
+        self.of_fix = self._with_first_python(fix.commit, self._pythons(fix.commit), self._install)
         self._known[fix.commit] = self.of_fix
 
     def dependencies(self, commit: str | None) -> Dependencies:
         """Give those of a commit, or of the checkout. Raises `InstallError`."""
         if commit not in self._known:
             try:
-                self._known[commit] = self._with_first_python(
-                    commit, self._pythons_beside_fix(commit)
-                )
+                install = self._install if commit else self._install_with_own_tests
+                pythons = self._pythons_beside_fix(commit)
+                self._known[commit] = self._with_first_python(commit, pythons, install)
             except InstallError as error:
                 if error.may_pass:
                     raise
@@ -101,6 +109,21 @@ class Installer:
         if isinstance(known := self._known[commit], InstallError):
             raise known
         return known
+
+    def on_its_own_day(self, commit: str) -> Dependencies:
+        """Give a commit the Python and the packages of its day. Raises `InstallError`."""
+        if commit not in self._on_own_days:
+            is_later = self.checkout.commit(commit).day > self.of_fix.version.day
+            install = self._install_with_own_tests if is_later else self._install_as_it_was
+            self._on_own_days[commit] = self._with_first_python(
+                commit, self._pythons(commit), install
+            )
+        return self._on_own_days[commit]
+
+    def require_python_of_fix(self, commit: str) -> None:
+        minor = self.of_fix.version.python.minor
+        if not allows(self._allowed(commit), minor):
+            raise InstallError(f"it does not allow Python {minor}")
 
     def drop_plugins_named_in(self, traceback: str) -> bool:
         """Install the checkout without the old plugins that crashed its pytest, if any did."""
@@ -152,11 +175,16 @@ class Installer:
             return SpecifierSet()
         return SpecifierSet(",".join(str(project.pythons) for project in self._asked(commit)))
 
-    def _with_first_python(self, commit: str | None, pythons: Iterator[Python]) -> Dependencies:
+    def _with_first_python(
+        self,
+        commit: str | None,
+        pythons: Iterator[Python],
+        install: Callable[[Version], Dependencies],
+    ) -> Dependencies:
         errors = []
         for python in itertools.islice(pythons, _PYTHONS_TRIED):
             try:
-                return self._install(self._version_of(commit, python))
+                return install(self.version_of(commit, python))
             except InstallError as error:
                 if error.may_pass:
                     raise
@@ -167,26 +195,44 @@ class Installer:
         )
 
     def _install(self, version: Version) -> Dependencies:
-        is_fix = version.commit == self.fix.commit
-        fixed = version if is_fix else self.of_fix.version
+        fixed = version if version.commit == self.fix.commit else self.of_fix.version
+        tests, more, setup = self._for_tests_of(fixed, version.python)
+        roots = fixed.roots(self.fix.changed)
+        notes = [f"it has no group or extra `{name}`" for name in fixed.lacking_groups(roots)]
+        return self._with(version, fixed, tests, more, setup, notes, fixed.for_running(roots).lines)
+
+    def _for_tests_of(
+        self, fixed: Version, python: Python
+    ) -> tuple[Gathering, list[str], django.DjangoSetup | None]:
+        """Give what the fix lists for its tests, what they need besides, and any Django set-up."""
         roots = fixed.roots(self.fix.changed)
         if not roots:
             raise InstallError("it has none of the folders that the repository's `install` names")
         tests = fixed.for_tests(roots)
-        needed = fixed.for_running(roots).lines
-        names = set(map(package_name, [*needed, *tests.lines]))
+        names = set(map(package_name, [*fixed.for_running(roots).lines, *tests.lines]))
         setup = django.django_setup(roots[0], set(filter(None, names)))
         more = ["pytest", *["pytest-django", "django"] * (setup is not None)]
-        if Release(version.python.minor) < Release("3.12"):  # until then every venv had it
+        if Release(python.minor) < Release("3.12"):  # until then every venv had it
             more.append("setuptools")
-        if version.commit:
-            notes = [f"it has no group or extra `{name}`" for name in fixed.lacking_groups(roots)]
-            return self._with(version, fixed, tests, more, setup, notes, needed)
-        # The checkout has its own test dependencies. The fix's tests may need some that it dropped.
+        return tests, more, setup
+
+    def _install_as_it_was(self, version: Version) -> Dependencies:
+        """Date only its own packages. The fix's tests need a pytest that knows their settings."""
+        tests, more, setup = self._for_tests_of(self.of_fix.version, version.python)
+        none = Gathering(version.python, {}, lambda _: ())
+        more += any_version_of(tests.lines)
+        return self._with(version, version, none, more, setup, tools_day=self.of_fix.version.day)
+
+    def _install_with_own_tests(self, version: Version) -> Dependencies:
+        """Install its own test dependencies, and those of the fix's tests that it lacks."""
+        tests, more, setup = self._for_tests_of(self.of_fix.version, version.python)
         own = version.for_tests(version.roots(self.fix.changed))
-        dropped = set(any_version_of(tests.lines)) - self._broken_plugins
+        dropped = set(any_version_of(tests.lines))
+        if version.commit is None:
+            dropped -= self._broken_plugins
         plugins = {name for name in dropped if name.startswith("pytest")}
-        self._old_plugins = plugins - {"pytest", *any_version_of(own.lines)}
+        if version.commit is None:
+            self._old_plugins = plugins - {"pytest", *any_version_of(own.lines)}
         for kept in (dropped, plugins):
             try:
                 return self._with(version, version, own, [*more, *kept], setup)
@@ -204,6 +250,7 @@ class Installer:
         setup: django.DjangoSetup | None,
         notes: Sequence[str] = (),
         needed: Collection[str] = (),
+        tools_day: date = date.min,
     ) -> Dependencies:
         """`needed` is what the tester's own code needs, which its lists for tests may repeat."""
         helpers = (Project(version.tree, folder) for folder in tests.projects)
@@ -215,7 +262,9 @@ class Installer:
         wheels = (build.wheel for build in map(version.build, projects) if build)
         names = [wheel.name for wheel in wheels if wheel]
         demands = demands_of(version, running, tester, tests, more, names)
-        resolution = self._resolve(demands, version.python, running)
+        resolution = self._resolve(
+            demands, version.python, running, max(tools_day, version.python.released)
+        )
         variables = self.recipe.variables
         if setup and django.VARIABLE in dict(variables):
             setup = django.DjangoSetup()
@@ -225,16 +274,24 @@ class Installer:
             resolution.lines, demands.origins, version.python, variables, self.recipe.services
         )
         return Dependencies(
-            version, projects, installed, environment, setup, (*notes, *resolution.notes)
+            version,
+            projects,
+            installed,
+            environment,
+            setup,
+            (*notes, *resolution.notes),
+            bool(running.lines),
         )
 
-    def _resolve(self, demands: Demands, python: Python, running: Gathering) -> Resolution:
-        """Date only the project's own packages if its Python is newer: no pytest ran on that."""
+    def _resolve(
+        self, demands: Demands, python: Python, running: Gathering, tools_day: date
+    ) -> Resolution:
+        """Date only the project's own packages if its tools are newer, as for a later Python."""
         cache_dir = self.workshop.cache_dir
-        if demands.day >= python.released:
+        if demands.day >= tools_day:
             return resolve(demands, python, cache_dir)
         own = resolve(replace(demands, lines=tuple(running.lines)), python, cache_dir)
         pins = dict(line.partition("==")[::2] for line in own.lines if "==" in line)
         return resolve(
-            replace(demands, day=python.released, pins={**demands.pins, **pins}), python, cache_dir
+            replace(demands, day=tools_day, pins={**demands.pins, **pins}), python, cache_dir
         )

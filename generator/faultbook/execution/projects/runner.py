@@ -45,9 +45,9 @@ class ProjectRunner(Runner):
     def run(self, job: Job, hash_seed: int = 0) -> Run:
         assert isinstance(job.tree, GitTree)
         try:
-            with _as_install_errors(self.workshop.cache_dir, self.installer.recipe.root):
-                dependencies = self.installer.dependencies(job.tree.basis.commit)
-                installed = self._installed(job, job.tree, dependencies)
+            with self.installing():
+                dependencies, built = self.installation_of(job.tree)
+                installed = self._installed(job, dependencies, built)
         except InstallError as error:
             return self._obstructed(error)
         runner = self.workshop.runner(dependencies.environment)
@@ -56,6 +56,13 @@ class ProjectRunner(Runner):
         if is_crash and self.installer.drop_plugins_named_in(run.stderr):
             return self.run(job, hash_seed)
         return run
+
+    def installation_of(self, tree: GitTree) -> tuple[Dependencies, GitTree]:
+        """Give a tree's dependencies, and the tree whose build it gets."""
+        return self.installer.dependencies(tree.basis.commit), tree
+
+    def installing(self) -> contextlib.AbstractContextManager[None]:
+        return _as_install_errors(self.workshop.cache_dir, self.installer.recipe.root)
 
     def forget_starved_runs(self) -> None:
         self.workshop.forget_starved_runs()
@@ -70,7 +77,9 @@ class ProjectRunner(Runner):
             if build and build.wheel
         )
 
-    def _installed(self, job: Job, tree: GitTree, dependencies: Dependencies) -> Job:
+    def _installed(self, job: Job, dependencies: Dependencies, tree: GitTree) -> Job:
+        """Add the build of this tree to the job's own."""
+        assert isinstance(job.tree, GitTree)
         wheels = [build.wheel for build in dependencies.builds(tree) if build and build.wheel]
         added: dict[str, Entry] = {}
         for wheel in wheels:
@@ -89,7 +98,7 @@ class ProjectRunner(Runner):
             "django_script": setup and setup.script,
         }
         return replace(
-            job, tree=tree_of(overlaid(tree.entries, added), tree.basis), request=request
+            job, tree=tree_of(overlaid(job.tree.entries, added), job.tree.basis), request=request
         )
 
     def _obstructed(self, error: InstallError) -> Run:

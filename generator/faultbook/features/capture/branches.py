@@ -3,7 +3,7 @@
 from faultbook.checking.accidents import AccidentError
 from faultbook.checking.probes.probe import Probe
 from faultbook.checking.workbench import Workbench
-from faultbook.evidence.presence import Presence
+from faultbook.evidence.timeline import Presence
 from faultbook.features.capture.candidates import Candidate
 from faultbook.features.capture.intent import Intent
 from faultbook.features.capture.trials import Objection
@@ -20,10 +20,10 @@ def objection_of_merge(
     probe = Probe(runner, runnable, runnable.run_versions(runner))
 
     def presence(commit: str) -> Presence | None:
-        bug, outcome, findings = probe.ask(checkout.tree(commit), commit[:8])
-        if accident := next((f for f in findings.values() if "the machine was" in f), None):
+        seen = probe.ask(checkout.tree(commit), commit[:8])
+        if accident := next((f for f in seen.findings.values() if "the machine was" in f), None):
             raise AccidentError(accident)
-        return None if outcome.obstacle or outcome.is_accident else bug
+        return None if seen.outcome.obstacle or seen.outcome.is_accident else seen.bug
 
     if presence(merge.fixed) in ("present", "unknown"):
         return "unmerged", f"its tests do not pass on the merge, {merge.fixed[:8]}"

@@ -10,7 +10,7 @@ from faultbook.repositories.model import Commit, RepositoryError
 
 _MERGE_SUBJECT = re.compile(r"Merge (pull request|branch|remote-tracking branch|tag) ")
 _ISSUE_NUMBER = re.compile(r"(?:(?<![\w&/#])#|\b[Gg][Hh]-)([1-9]\d{0,6})\b")
-_MAX_LINKS = 10
+MAX_LINKS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,4 +138,4 @@ def _issues(commits: Iterable[Commit], url: str | None) -> tuple[int, ...]:
     text = "\n".join(commit.message for commit in commits)
     if url:
         text = re.sub(rf"{re.escape(url)}(/-)?/(issues|pull)/", " #", text)
-    return tuple(dict.fromkeys(map(int, _ISSUE_NUMBER.findall(text))))[:_MAX_LINKS]
+    return tuple(dict.fromkeys(map(int, _ISSUE_NUMBER.findall(text))))[:MAX_LINKS]

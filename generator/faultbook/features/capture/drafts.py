@@ -9,9 +9,10 @@ from ruamel.yaml import YAML
 
 from faultbook.base.test_ids import TestId
 from faultbook.base.text import clip, one_line
-from faultbook.features.capture.candidates import Candidate
+from faultbook.features.capture.candidates import MAX_LINKS, Candidate
 from faultbook.records.model import Case
 from faultbook.records.secrets import Secrets
+from faultbook.repositories.announcements import Announcement, title_among
 from faultbook.repositories.model import Repository
 
 _HEAD = (
@@ -27,10 +28,16 @@ class Draft:
     files: Mapping[str, bytes]
 
 
-def draft_case(case: Case, repository: Repository, candidate: Candidate, secrets: Secrets) -> Draft:
+def draft_case(
+    case: Case,
+    repository: Repository,
+    candidate: Candidate,
+    announced: list[Announcement],
+    secrets: Secrets,
+) -> Draft:
     assert case.tests
     versions, last = case.versions, TestId.parse(case.tests[-1])
-    title = candidate.title or f"Fix for `{(last.file, *last.names)[-1]}`"
+    title = title_among(announced) or candidate.title or f"Fix for `{(last.file, *last.names)[-1]}`"
     fields: dict[str, Any] = {
         "title": clip(one_line(secrets.mask_source(title)), _MAX_TITLE),
         "repo": repository.name,
@@ -39,8 +46,12 @@ def draft_case(case: Case, repository: Repository, candidate: Candidate, secrets
     }
     if case.test_data:
         fields["test_data"] = case.test_data
-    if repository.url and candidate.issues:
-        fields["links"] = [f"{repository.url}/issues/{number}" for number in candidate.issues]
+    links = [f"{repository.url}/issues/{number}" for number in candidate.issues if repository.url]
+    links += [link for each in announced for link in each.issues(repository.url)]
+    # A pull request has two addresses.
+    by_issue = {link.replace("/pull/", "/issues/"): link for link in links}
+    if by_issue:
+        fields["links"] = [secrets.mask_source(link) for link in by_issue.values()][:MAX_LINKS]
     yaml, text = YAML(), io.StringIO()
     yaml.width = 2**20
     yaml.indent(sequence=4, offset=2)

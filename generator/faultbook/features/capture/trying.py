@@ -26,6 +26,7 @@ from faultbook.harnesses.tests.touched import outermost, touched_doctests, touch
 from faultbook.records.catalog import PATCH_MARK, patch_id
 from faultbook.records.entries import Entry
 from faultbook.records.model import Case, Implementation, Implementations, Role
+from faultbook.repositories.announcements import announcements_of
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.model import Repository, RepositoryError
@@ -119,7 +120,9 @@ def _try(bench: Workbench, checkout: Checkout, candidate: Candidate, request: Re
             found = objection_of_merge(bench, found, candidate.merge, intent) or found
         if isinstance(found, Case):
             secrets = secrets_for([], [before, fixed], bench.secrets_on_disk(repository.name))
-            draft = draft_case(found, repository, candidate, secrets)
+            draft = draft_case(
+                found, repository, candidate, announcements_of(before, fixed), secrets
+            )
             return _verified(bench, candidate, draft, request.extras)
         objections.append(found)
         if found[0] in ("feature", "unmerged"):

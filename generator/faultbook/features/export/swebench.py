@@ -23,6 +23,7 @@ from faultbook.records.patch_text import Part, joined, parts_of, quoted, with_na
 from faultbook.records.problems import Problem
 from faultbook.records.secrets import Secrets
 from faultbook.records.withholding import publishable
+from faultbook.repositories.announcements import title_among
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.entries import GitTree, changed_paths, tree_of, with_files
 from faultbook.repositories.history import History
@@ -160,11 +161,12 @@ def _problem_statement(case: Case, history: History, evidence: Evidence) -> str:
 
 
 def _has_own_title(case: Case, history: History) -> bool:
-    """Tell whether the title cannot be the one that `capture` took from a commit."""
+    """Tell whether the title cannot be the one that `capture` took from a commit or a changelog."""
     commit = history.changes["fixed"].commit
     if commit is None or len(commit.parents) > 1:  # then it came from a commit that is not known
         return False
-    return case.title.removesuffix("…") not in one_line(" ".join(commit.message.split()))
+    sources = [" ".join(commit.message.split()), title_among(history.announcements) or ""]
+    return not any(case.title.removesuffix("…") in one_line(text) for text in sources)
 
 
 def _failures(evidence: Evidence) -> list[Observation]:

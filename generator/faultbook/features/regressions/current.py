@@ -11,7 +11,8 @@ from faultbook.checking.uncompiled import uncompiled
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Current, CurrentState, Evidence, Outcome, Status
 from faultbook.evidence.observations import unobserved
-from faultbook.evidence.presence import Presence, shows_a_bug
+from faultbook.evidence.presence import shows_a_bug
+from faultbook.evidence.timeline import Presence
 from faultbook.features.regressions.faults import environment_fault, has_moved_on
 from faultbook.features.regressions.places import place_of_repair
 from faultbook.records.model import Case
@@ -64,7 +65,7 @@ def _ask_checkout(
         bench.checkout(history.repository.name).snapshot,
     )
     rounds = [probe.ask(snapshot.tree, "current", seed) for seed in range(repeat)]
-    bug, outcome, findings = min(rounds, key=lambda sighting: list(STATES).index(sighting.bug))
+    bug, outcome, findings, *_ = min(rounds, key=lambda each: list(STATES).index(each.bug))
     fault = environment_fault(history, snapshot.tree, outcome) if bug == "unknown" else None
     cause = uncompiled(runner, history) if bug == "absent" else fault
     current = Current(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from faultbook.checking.probes.probe import FIXED_FAILS_TOO
 from faultbook.evidence.model import Outcome
+from faultbook.harnesses.tests.missing_names import modules_named_in
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.history import History
 
@@ -12,7 +13,6 @@ _FRAME = re.compile(r'File "(.*)", line \d+')
 # A newer pytest may refuse the fix's hooks, or warn of its settings. The checkout is sound.
 _OF_THE_OLD_TESTS = re.compile(r"conftest\.py|Warning\b")
 _NOT_FOUND = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
-_NAMED_MODULE = re.compile(r"(?:No module named|Error: module|cannot import name \S+ from) '(\w+)")
 _OF_THE_ENVIRONMENT = re.compile(
     r"cannot be judged|could not start pytest|it skips `|FixtureLookupError|Warning: |exceeded the"
     rf"|Connection|NotFound(Error)?: |in `markers`|SyntaxError|{FIXED_FAILS_TOO}"
@@ -31,7 +31,7 @@ def has_moved_on(history: History, findings: Iterable[str]) -> bool:
     own = _names_in(history.trees["fixed"].files)
 
     def is_the_codes(finding: str) -> bool:
-        if modules := _NAMED_MODULE.findall(finding.replace("\\'", "'")):
+        if modules := modules_named_in(finding):
             return own.issuperset(modules)
         return not _OF_THE_ENVIRONMENT.search(finding)
 

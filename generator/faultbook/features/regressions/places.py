@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from faultbook.base.alignment import changes_between
 from faultbook.base.text import source_lines
-from faultbook.evidence.alignment import changes_between
 from faultbook.evidence.model import Place
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.history import History

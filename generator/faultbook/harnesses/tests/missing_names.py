@@ -12,6 +12,12 @@ _MISSING_NAME = re.compile(
 )
 _FRAME = re.compile(r'(?m)^ *File "(.*)", line \d+, in (.*)')
 _KEYWORD = re.compile(r"TypeError: .*?'(\w+)'")
+_NAMED_MODULE = re.compile(r"(?:No module named|Error: module|cannot import name \S+ from) '(\w+)")
+
+
+def modules_named_in(failure: str) -> set[str]:
+    """Find the packages that a failure says are missing, or lack a name."""
+    return set(_NAMED_MODULE.findall(failure.replace("\\'", "'")))
 
 
 def lacks_a_name(

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from faultbook.base.alignment import Change, changes_between
 from faultbook.base.text import count, source_lines
-from faultbook.evidence.alignment import Change, changes_between
 from faultbook.evidence.diffs import DiffLine, Span, diff_lines
 from faultbook.site.pages.folds import cut_point
 from faultbook.site.pages.highlight import LONG_LINE, Line, Token, highlight, mark

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faultbook.evidence.alignment import changes_between
+from faultbook.base.alignment import changes_between
 
 items = st.lists(st.sampled_from("abc"), max_size=14)
 

@@ -1,0 +1,186 @@
+"""Asking the commits of a case's repository about its bug, each in an environment that suits it."""
+
+import contextlib
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from faultbook.base.folders import PACKAGE, tree_digest
+from faultbook.base.text import clip
+from faultbook.checking.probes.probe import Probe
+from faultbook.checking.runnable import RunnableCase
+from faultbook.checking.secrets.masking import masked, secrets_for
+from faultbook.checking.workbench import Workbench
+from faultbook.evidence.model import Outcome
+from faultbook.evidence.timeline import Answer
+from faultbook.execution.environments.uv import InstallError
+from faultbook.execution.projects.other_commits import OtherCommits
+from faultbook.execution.projects.runner import ProjectRunner
+from faultbook.execution.runner import Runner
+from faultbook.records.model import Case
+from faultbook.records.secrets import Secrets
+from faultbook.repositories.model import RepositoryError
+
+_MAX_FINDING = 700
+_UNTIL_INSTALLED_AGAIN = timedelta(7)  # a Python or a package may have come since
+_CHECKED_BY = ("tests", "test_data", "checks", "entry", "setup", "timeout", "exact")
+
+
+class Setting(NamedTuple):
+    """How commits are installed. Without `install`, they all run in the one environment."""
+
+    kind: Literal["declared", "held", "own", "released"]
+    commit: str | None = None  # whose environment every commit gets
+
+
+# What each commit declares, under the fix's Python and as of the fix's day.
+AS_DECLARED = Setting("declared")
+# The same, but with no build of its own where that can make no difference.
+AS_RELEASED = Setting("released")
+
+
+def held_to(commit: str) -> Setting:
+    """Name what one commit declares, so that only the code varies."""
+    return Setting("held", commit)
+
+
+def own_to(commit: str) -> Setting:
+    """Name the Python and the packages that a commit had on its own day."""
+    return Setting("own", commit)
+
+
+@dataclass
+class CommitProbe:
+    """A case whose versions `shows_a_bug` accepts."""
+
+    bench: Workbench
+    case: Case
+    runnable: RunnableCase
+    outcomes: Mapping[str, Outcome]
+
+    def __post_init__(self) -> None:
+        assert self.runnable.history
+        self.history = self.runnable.history
+        self.checkout = self.bench.checkout(self.history.repository.name)
+        self.runner = self.bench.runner_for(self.runnable.needs)
+        self._installed = (
+            OtherCommits(self.runner) if isinstance(self.runner, ProjectRunner) else None
+        )
+        self.answers: dict[tuple[str, Setting, bool], Answer] = {}
+        self.executed = self.cached = 0  # of the trees that were run
+
+    def ask(self, commit: str, setting: Setting, *, is_past: bool = True) -> Answer:
+        """Ask a commit. One that `is_past` is broken or its ancestor, so it lacks the attempt."""
+        key = commit, setting if self._installed else AS_DECLARED, is_past
+        if key not in self.answers:
+            answer = self.answers[key] = self._recalled(*key) or self._kept(
+                key, self._observed(*key)
+            )
+            if answer.python:
+                self.count(is_cached=answer.cached)
+        return self.answers[key]
+
+    def ask_in_turn(
+        self, commit: str, settings: Sequence[Setting], *, is_past: bool = True
+    ) -> tuple[Answer, Setting]:
+        """Go on to the next setting while the environment may be why the checks cannot tell."""
+        tried = []
+        for setting in settings:
+            tried.append((answer := self.ask(commit, setting, is_past=is_past), setting))
+            if answer.is_spoilt:
+                return answer, setting
+            if not answer.may_run_elsewhere:
+                break
+        return next((each for each in reversed(tried) if each[0].python), tried[-1])
+
+    def count(self, *, is_cached: bool) -> None:
+        self.cached += is_cached
+        self.executed += not is_cached
+
+    def _observed(self, commit: str, setting: Setting, is_past: bool) -> Answer:
+        if setting == AS_RELEASED:
+            setting = self._cheapest_for(commit)
+        today = date.today().isoformat()
+        roles = [role for role in self.outcomes if role != "attempt" or not is_past]
+        try:
+            tree, runner = self.checkout.tree(commit), self._runner_for(commit, setting)
+            probe = Probe(runner, self.runnable, {role: self.outcomes[role] for role in roles})
+            sighting = probe.ask_commit(tree, is_past=is_past, is_usual=setting == AS_DECLARED)
+        except RepositoryError as error:
+            return Answer(
+                bug="unknown", finding=f"cannot be read: {error}", day=today, is_spoilt=True
+            )
+        except InstallError as error:
+            return Answer(
+                bug="unknown",
+                finding=clip(f"cannot be installed: {error}", _MAX_FINDING),
+                day=today,
+                may_run_elsewhere=not error.may_pass,
+                is_spoilt=error.may_pass,
+            )
+        outcome = sighting.outcome
+        finding = outcome.obstacle or next(iter(sighting.findings.values()), "").lstrip()
+        answer = Answer(
+            bug=sighting.bug,
+            finding=finding,
+            day=outcome.day,
+            python=None if outcome.obstacle else outcome.python,
+            may_run_elsewhere=bool(self._installed) and sighting.may_run_elsewhere,
+            is_spoilt=sighting.is_spoilt,
+            cached=outcome.cached,
+        )
+        answer = masked(answer, secrets_for([], [tree], Secrets())) if finding else answer
+        return msgspec.structs.replace(answer, finding=clip(answer.finding, _MAX_FINDING))
+
+    def _cheapest_for(self, commit: str) -> Setting:
+        broken = self.history.broken.id
+        with contextlib.suppress(RepositoryError):  # which the run then meets too
+            if self._installed and self._installed.can_stand_for(broken, commit):
+                return held_to(broken)
+        return AS_DECLARED
+
+    def _runner_for(self, commit: str, setting: Setting) -> Runner:
+        if self._installed is None:
+            return self.runner
+        if setting.commit and setting.kind == "own":
+            return self._installed.on_the_day_of(setting.commit, commit)
+        if setting.commit:
+            return self._installed.held_to(setting.commit, commit)
+        return self._installed.as_declared(commit)
+
+    def _recalled(self, *question: object) -> Answer | None:
+        """Find an earlier answer. To look up its runs, the commit would have to be installed."""
+        if not (kept := self._installed and self._installed.recall([self._identity, question])):
+            return None
+        answer = msgspec.msgpack.decode(kept, type=Answer)
+        age = date.today() - date.fromisoformat(answer.day)
+        is_stale = answer.python is None and age > _UNTIL_INSTALLED_AGAIN
+        return None if is_stale else msgspec.structs.replace(answer, cached=True)
+
+    def _kept(self, question: tuple[object, ...], answer: Answer) -> Answer:
+        if self._installed and not answer.is_spoilt:
+            self._installed.keep([self._identity, question], msgspec.msgpack.encode(answer))
+        return answer
+
+    @functools.cached_property
+    def _identity(self) -> list[object]:
+        """Give all but the commit and its setting that an answer depends on."""
+        repository = replace(self.history.as_configured, path=Path(), hidden=(), url=None)
+        return [
+            _our_digest(),
+            repr(replace(repository, watch=True, releases=None)),
+            [tree.digest for tree in self.history.trees.values()],
+            [repr(getattr(self.case, name)) for name in _CHECKED_BY],
+            [[seen.passed for seen in each.observations] for each in self.outcomes.values()],
+        ]
+
+
+@functools.cache
+def _our_digest() -> str:
+    parts = ("repositories", "execution", "evidence", "harnesses", "checking")
+    return tree_digest(str(PACKAGE / part) for part in parts)

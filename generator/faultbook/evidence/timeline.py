@@ -1,0 +1,110 @@
+"""What running a case's checks on its repository's past showed."""
+
+import itertools
+from typing import Literal
+
+from msgspec import Struct
+
+from faultbook.base.text import count
+
+Presence = Literal["present", "absent", "unknown"]
+ReleaseState = Literal["affected", "unaffected", "unknown"]
+OriginKind = Literal["regression", "no_later_than"]
+
+_MAX_SPANS = 3
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    """What one commit showed of a case's bug, in brief enough to keep."""
+
+    bug: Presence
+    finding: str  # in words that follow the commit's name; empty if the checks pass
+    day: str  # of the run
+    python: str | None = None  # None if nothing ran
+    may_run_elsewhere: bool = False  # whether another environment could tell more
+    is_spoilt: bool = False  # by an accident that may pass, so it is not kept
+    cached: bool = False
+
+
+class ReleaseFinding(Struct, frozen=True, kw_only=True):
+    tag: str
+    commit: str
+    state: ReleaseState
+    answer: Answer | None  # None if it was not run
+    has_the_fix: bool  # whether the fix's commit is among its ancestors
+
+    @property
+    def is_inferred(self) -> bool:
+        return self.answer is None and self.state != "unknown"
+
+
+class Origin(Struct, frozen=True, kw_only=True):
+    """A commit that was seen to have the bug, and what its parents showed."""
+
+    commit: str
+    kind: OriginKind
+    answer: Answer
+    parent: str | None = None  # the first, or else the one that does not pass
+    of_parent: Answer | None = None
+
+
+class NeededHunks(Struct, frozen=True):
+    needed: list[int]  # by their places among all that the fix has
+    total: int  # of those that are no prose
+
+
+class Timeline(Struct, frozen=True, kw_only=True):
+    fixed_on: str | None  # None for a patch
+    releases: list[ReleaseFinding] = []  # by version
+    fixed_in: list[str] = []
+    origin: Origin | None = None
+    hunks: NeededHunks | None = None
+    doubts: list[str] = []  # what could not be found out, and why
+    executed: int = 0
+    cached: int = 0
+
+    @property
+    def headline(self) -> str:
+        """Say what a reader asks first: "affects 3.1.0 to 3.1.5, fixed in 3.1.6"."""
+        return f"{self._affects}, {self._mended}" if self.releases else ""
+
+    @property
+    def _affects(self) -> str:
+        by_state = itertools.groupby(self.releases, lambda each: each.state)
+        spans = [list(span) for state, span in by_state if state == "affected"]
+        if not spans:
+            return "no release is known to be affected"
+        names = [_from_to(span) for span in spans]
+        if len(names) > _MAX_SPANS:
+            affected = [each for span in spans for each in span]
+            names = [f"{count(len(affected), 'release')} from {_from_to(affected)}"]
+        remarks = []
+        if inferred := sum(each.is_inferred for span in spans for each in span):
+            remarks.append(f"{inferred:,} inferred")
+        if (first := self.releases.index(spans[0][0])) and self.releases[
+            first - 1
+        ].state == "unknown":
+            remarks.append("perhaps earlier ones too")
+        return f"affects {_listed(names)}" + (f" ({'; '.join(remarks)})" if remarks else "")
+
+    @property
+    def _mended(self) -> str:
+        if not self.fixed_in:
+            return (
+                "no release is known to have the fix"
+                if self.fixed_on is None
+                else "and none has the fix yet"
+            )
+        was_run = {each.tag for each in self.releases if each.answer and each.state == "unaffected"}
+        names = [
+            tag if tag in was_run else f"{tag} (not confirmed by a run)" for tag in self.fixed_in
+        ]
+        return f"fixed in {_listed(names)}"
+
+
+def _from_to(releases: list[ReleaseFinding]) -> str:
+    return " to ".join(dict.fromkeys([releases[0].tag, releases[-1].tag]))
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,83 @@
+"""Finding which releases have a case's bug, and which mend it."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from faultbook.checking.probes.commits import AS_DECLARED, AS_RELEASED, CommitProbe, own_to
+from faultbook.evidence.timeline import Answer, Presence, ReleaseFinding, ReleaseState
+from faultbook.features.tracing.sampling import Sample
+from faultbook.repositories.releases import Release, tags_before, tags_containing
+
+_STATES: dict[Presence, ReleaseState] = {
+    "present": "affected",
+    "absent": "unaffected",
+    "unknown": "unknown",
+}
+
+
+def releases_of(probe: CommitProbe) -> tuple[list[ReleaseFinding], list[str]]:
+    """Give each release's state, and name the first with the fix on each line."""
+    history, git, releases = probe.history, probe.checkout.git, probe.checkout.releases
+    if not releases:
+        return [], []
+
+    def tagged(tags: set[str]) -> set[Release]:
+        return {release for release in releases if release.name in tags}
+
+    fix, day = history.changes["fixed"].commit, history.last_commit.day
+    past = tagged(tags_before(git, history.broken.id))
+    after = tagged(tags_containing(git, history.last_commit.id)) - past
+    older = {r for r in releases if datetime.fromtimestamp(r.time, UTC).date() < day}
+    answers: dict[Release, Answer] = {}
+
+    def run(release: Release) -> ReleaseState:
+        answers[release] = _answer_of(probe, release.commit, is_past=release in past)
+        return _STATES[answers[release].bug]
+
+    sample = Sample(releases, run, after, past, earlier=past | (older - after))
+    sample.take()
+    findings = [
+        ReleaseFinding(
+            tag=tag,
+            commit=release.commit,
+            state=sample.state_of(release),
+            answer=answers.get(release),
+            has_the_fix=bool(fix) and release in after,
+        )
+        for release in releases
+        for tag in release.tags
+    ]
+    return findings, [release.name for release in first_with_fix(sample, is_commit=bool(fix))]
+
+
+def _answer_of(probe: CommitProbe, commit: str, *, is_past: bool) -> Answer:
+    """Install a release with what it declares, and only if need be with its own day's Python."""
+    return probe.ask_in_turn(commit, (AS_RELEASED, AS_DECLARED, own_to(commit)), is_past=is_past)[0]
+
+
+def first_with_fix(sample: Sample, *, is_commit: bool) -> Iterator[Release]:
+    """Yield each release that has the fix, unless the one before it had it in the same way."""
+    affected = [release for release in sample.releases if sample.state_of(release) == "affected"]
+    mended: Release | None = None  # the last, if none has had the bug since
+    for release in sample.releases:
+        if release in affected:
+            mended = None
+        elif _has_fix(sample, release, affected, is_commit=is_commit):
+            if not mended or not (
+                release.descends_from(mended) or {release, mended} <= sample.after_fix
+            ):
+                yield release
+            mended = release
+
+
+def _has_fix(
+    sample: Sample, release: Release, affected: Sequence[Release], *, is_commit: bool
+) -> bool:
+    inherits = [other for other in affected if release.descends_from(other)]
+    if sample.state_of(release) == "unknown":  # then git tells, unless the fix was seen undone
+        return is_commit and release in sample.after_fix and sample.after_fix.isdisjoint(inherits)
+    # A backport is known by its effect. One that the bug came back after was no fix.
+    is_lasting = release not in sample.before_broken and not any(
+        other.descends_from(release) and other in sample.earlier for other in affected
+    )
+    return release in sample.after_fix or (bool(inherits) and is_lasting)
