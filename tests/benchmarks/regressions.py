@@ -39,11 +39,11 @@ def run(root, cases):
     imports = "".join(f"from library.part_{part} import *\n" for part in range(MODULES))
     files = {"library/__init__.py": imports}
     for part in range(MODULES):
-        files |= _part(part, set(range(cases)))
+        files |= part_of(part, set(range(cases)))
     broken = repo.commit("Start", files)
     for number in range(cases):
         part = number % MODULES
-        fixed = repo.commit(f"Fix {number}", _part(part, set(range(number + 1, cases))))
+        fixed = repo.commit(f"Fix {number}", part_of(part, set(range(number + 1, cases))))
         case = {"title": f"Bug {number}", "repo": "library"}
         case["versions"] = {"broken": broken, "fixed": fixed}
         case["tests"] = [f"tests/test_part_{part}.py::test_share_{number}"]
@@ -62,7 +62,7 @@ def run(root, cases):
         yield f"{command} after a one-line edit", after(edit, command)
 
 
-def _part(part, bugs):
+def part_of(part, bugs):
     """Write a module and its tests. A function gets its test when its bug is fixed."""
     numbers = range(part, MODULES * FUNCTIONS, MODULES)
     extras = {number: "0" if number in bugs else "(index < extra)" for number in numbers}

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.benchmarks import archive, corpus, execution, peers, regressions, samples
+from tests.benchmarks import archive, corpus, execution, peers, regressions, samples, tracing
 
 
 def test_the_corpus_is_seeded_sample_sized_and_never_repeats_a_program():
@@ -36,3 +36,7 @@ def test_the_samples_benchmark_grades_every_answer(tmp_path):
 def test_the_regressions_benchmark_runs_only_current_after_an_edit(tmp_path):
     figures = dict(regressions.run(tmp_path, 1))
     assert "1 verified (1 executed, 2 cached)" in figures["build after a one-line edit"]
+
+
+def test_the_tracing_benchmark_finds_what_git_does(tmp_path):
+    assert tracing.run(tmp_path, 1, 3)["ratio"] > 0

@@ -40,6 +40,7 @@ class BuiltRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     more_files: tuple[str, ...] = ()  # beside those that every page has
     masked_title: str | None = None  # if its heading's held a secret
     is_unwatched: bool = False
+    blames_origin: bool = False  # whether its runs showed that its origin brought the bug in
 
     @property
     def standing(self) -> str:

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from faultbook.base.folders import PACKAGE, tree_digest
 from faultbook.building import stages
@@ -51,12 +52,17 @@ def build(session: Session, site: Site) -> BuildReport:
         known = Manifest(version, pages=known.pages)
 
     with contextlib.closing(store):
-        # Submissions come first, since a case's page shows their marks.
-        records = stages.publish_records(session, site, plan, "submission", known.records, store)
-        for heading, built in records:
-            if built.stamp:
-                plan.add_submission(built.shown(heading), built.marks)
-        records += stages.publish_records(session, site, plan, "case", known.records, store)
+        # A case's page shows its submissions' marks, and the bugs that its fix brought in.
+        records = []
+        for wave in chain(plan.in_waves("submission"), plan.in_waves("case")):
+            records += (
+                done := stages.publish_records(session, site, plan, wave, known.records, store)
+            )
+            for heading, built in done:
+                if built.stamp and heading.kind == "submission":
+                    plan.add_submission(built.shown(heading), built.marks)
+                elif built.stamp and built.blames_origin:
+                    plan.add_consequence(heading)
         published = in_id_order(
             [Published(b.shown(h), b.standing, b.day, b.marks) for h, b in records if b.stamp]
         )

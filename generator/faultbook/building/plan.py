@@ -57,14 +57,18 @@ class Plan:
         self.families: dict[str, list[Heading]] = defaultdict(list)
         self.submissions: dict[str, list[MarkedSubmission]] = defaultdict(list)
         self.withheld: list[Heading] = []  # submissions whose case may be one that cannot be read
+        # A private case that cannot be read may have any commit as its fix.
+        self.hides_a_fix = any(e.heading.private and not e.heading.digest for e in catalog.listings)
+        self.fixes: dict[tuple[str, str], list[Listing]] = defaultdict(list)
+        self.consequences: dict[tuple[str, str], list[Heading]] = defaultdict(list)
         for listing in catalog.listings:
             heading = listing.heading
+            if heading.fix:
+                self.fixes[heading.fix].append(listing)
             if self._is_public(heading) and heading.key not in self.owners:
                 self.owners[heading.key] = listing
                 if heading.family:
-                    # A commit's subject may hold a secret, which only its own worker would know.
-                    titled = msgspec.structs.replace(heading, title="") if heading.fix else heading
-                    self.families[heading.family].append(_without_digest(titled))
+                    self.families[heading.family].append(_as_neighbour(heading))
         for variants in self.families.values():
             variants.sort(key=_variant_order)
 
@@ -96,6 +100,21 @@ class Plan:
                 MarkedSubmission(_without_digest(submission), marks)
             )
 
+    def add_consequence(self, case: Heading) -> None:
+        """Show a published case on the page of the fix that brought its bug in."""
+        if origin := _origin_of(case):
+            self.consequences[origin].append(_as_neighbour(case))
+
+    def in_waves(self, kind: str) -> Iterator[list[Listing]]:
+        """Divide the records so that a case comes before the one whose fix is its origin."""
+        waiting = [listing for listing in self.catalog.listings if listing.heading.kind == kind]
+        while waiting:
+            named = {_origin_of(listing.heading) for listing in waiting} - {None}
+            later = [listing for listing in waiting if listing.heading.fix in named]
+            later = later if len(later) < len(waiting) else []  # false claims can make a circle
+            yield [listing for listing in waiting if not later or listing.heading.fix not in named]
+            waiting = later
+
     def neighbours(self, listing: Listing) -> Neighbours | None:
         """Gather what a record's page shows of others. None if it gets no page."""
         heading = listing.heading
@@ -108,12 +127,21 @@ class Plan:
             start = max(0, min(place - _MAX_VARIANTS // 2, len(family) - _MAX_VARIANTS - 1))
             nearest = family[start : start + _MAX_VARIANTS + 1]
         submissions = sorted(self.submissions.get(heading.key, ()), key=lambda e: e.heading.key)
+        suspects = self.fixes.get(_origin_of(heading) or ("", ""), [])
+        public = [each.heading for each in suspects if self.owners.get(each.heading.key) is each]
+        consequences = sorted(
+            self.consequences.get(heading.fix or ("", ""), ()), key=lambda h: h.key
+        )
         return Neighbours(
             edit_url=self.edit_links.url(listing) if self.edit_links else None,
             variants=tuple(other for other in nearest if other.key != heading.key),
             more_variants=len(family) - len(nearest),
             submissions=tuple(submissions[:_MAX_SUBMISSIONS]),
             more_submissions=max(0, len(submissions) - _MAX_SUBMISSIONS),
+            origin_case=_as_neighbour(public[0]) if public else None,
+            is_origin_private=bool(heading.origin and (suspects or self.hides_a_fix))
+            and not public,
+            consequences=tuple(consequences[:_MAX_VARIANTS]),
         )
 
     def _is_public(self, heading: Heading) -> bool:
@@ -139,6 +167,15 @@ def public_urls(catalog: Catalog) -> Iterator[tuple[str, str, str]]:
         if heading.kind == "case" and heading.group:
             yield urls.group_url(heading.group), "group", heading.group
     yield from ((urls.case_url(alias), "alias", alias) for alias in plan.aliases)
+
+
+def _origin_of(case: Heading) -> tuple[str, str] | None:
+    return (case.fix[0], case.origin) if case.fix and case.origin else None
+
+
+def _as_neighbour(case: Heading) -> Heading:
+    """Drop a title from a repository: it may hold a secret, which only its own worker knows."""
+    return _without_digest(msgspec.structs.replace(case, title="") if case.fix else case)
 
 
 def _variant_order(heading: Heading) -> tuple[str, str]:

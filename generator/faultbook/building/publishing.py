@@ -1,5 +1,6 @@
 """A worker's part of a build: examining a record, writing its files, and finding its terms."""
 
+import contextlib
 import functools
 import json
 import re
@@ -26,9 +27,11 @@ from faultbook.features.regressions.current import with_current
 from faultbook.features.strength.measuring import with_strength
 from faultbook.features.tracing.timelines import with_timeline
 from faultbook.records.catalog import Heading
+from faultbook.records.decoding import original_bytes
 from faultbook.records.hashes import digest_of
 from faultbook.records.loading import Loaded
 from faultbook.records.model import Case, Submission
+from faultbook.records.patch_text import patch_in
 from faultbook.records.secrets import Secrets
 from faultbook.records.withholding import (
     map_text,
@@ -38,6 +41,9 @@ from faultbook.records.withholding import (
     self_contained,
     withheld_files,
 )
+from faultbook.repositories.history import History
+from faultbook.repositories.model import RepositoryError
+from faultbook.repositories.overlay import with_tests_of
 from faultbook.site import output, urls
 from faultbook.site.pages.records import Neighbours, case_files, submission_files
 from faultbook.site.pages.table import state
@@ -93,6 +99,10 @@ def publish(
             trial = None  # a program's inputs come from its run
         if withheld_files(loaded):
             trial = None  # it has the helpers as they were written
+        if isinstance(loaded.record, Submission) and (history := examined.history):
+            examined = replace(
+                examined, solution=_as_applied(bench, history, loaded.record, secrets)
+            )
         files = _files(theme, heading, order.near, loaded, examined, trial)
         output.write(site_dir, {url + name: content for name, content in files.items()})
         for name in output.OPTIONAL_FILES - files.keys():
@@ -120,6 +130,7 @@ def publish(
         case_links=case_links,
         masked_title=title,
         is_unwatched=evidence.standing == NOT_WATCHED,
+        blames_origin=examined.origin is not None,
     )
     return built, document
 
@@ -142,8 +153,20 @@ def _files(
         files = case_files(theme, heading, record, examined, near, can_be_tried=bool(trial))
         return {output.TRIAL_FILE: trial, **files} if trial else files
     download = _download(record, examined, evidence)
-    known = examined.rubric.known if examined.rubric else {}
-    return submission_files(theme, heading, record, download, evidence, near, examined.case, known)
+    return submission_files(theme, heading, record, download, examined, near)
+
+
+def _as_applied(
+    bench: Workbench, history: History, published: Submission, secrets: Secrets
+) -> bytes | None:
+    """Write a submitted patch as plain `git apply` takes it, less the tests that no run took."""
+    with contextlib.suppress(RepositoryError):
+        checkout = bench.checkout(history.repository.name)
+        tree = checkout.answered(history.original, patch_in(published.source))
+        code = with_tests_of(history.original, tree, history.sorting_for(tree))
+        # Its lines of context come from the repository, and need not be those that were published.
+        return original_bytes(secrets.mask_source(checkout.patch_between(history.original, code)))
+    return None
 
 
 def _case_links(record_text: str, page: bytes) -> tuple[str, ...]:

@@ -76,11 +76,11 @@ def publish_records(
     session: Session,
     site: Site,
     plan: Plan,
-    kind: str,
+    listings: Iterable[Listing],
     known: Mapping[str, BuiltRecord],
     store: DocumentStore,
 ) -> list[tuple[Heading, BuiltRecord]]:
-    """Examine the records of one kind, and write the pages of those that have one."""
+    """Examine some records of one kind, and write the pages of those that have one."""
     options = session.options
     setting = digest_of(
         repr((site.theme, session.environment.identity, options.timeout, options.strength))
@@ -88,16 +88,15 @@ def publish_records(
     own_folders = _own_folders(site)
     done: list[tuple[Heading, BuiltRecord]] = []
     stale: list[tuple[Listing, Neighbours | None, str]] = []
-    for listing in plan.catalog.listings:
-        if listing.heading.kind == kind:
-            near = plan.neighbours(listing)
-            url = urls.record_url(listing.heading)
-            _refuse_to_overwrite([url] if near else [], own_folders)
-            key = _record_key(plan, listing, near, setting)
-            if (built := known.get(key)) and _is_up_to_date(session, site, url, built):
-                done.append((listing.heading, built))
-            else:
-                stale.append((listing, near, key))
+    for listing in listings:
+        near = plan.neighbours(listing)
+        url = urls.record_url(listing.heading)
+        _refuse_to_overwrite([url] if near else [], own_folders)
+        key = _record_key(plan, listing, near, setting)
+        if (built := known.get(key)) and _is_up_to_date(session, site, url, built):
+            done.append((listing.heading, built))
+        else:
+            stale.append((listing, near, key))
     assignments = session.assign(plan.catalog, [listing for listing, _, _ in stale])
     orders = (
         publishing.Order(assignment, listing.heading, near, key)
@@ -107,6 +106,7 @@ def publish_records(
         publishing.publish, theme=site.theme, site_dir=site.folder, strength=options.strength
     )
     results = session.pool.map(task, orders, expected=len(stale), if_lost=publishing.lost_order)
+    kind = stale[0][0].heading.kind if stale else "record"
     results = session.progress.track(results, len(stale), f"Building {kind}s")
     for (built, document), (listing, _, _) in zip(results, stale, strict=True):
         done.append((listing.heading, built))

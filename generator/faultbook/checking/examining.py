@@ -29,6 +29,7 @@ from faultbook.records.model import Case, Kind, Record, Submission
 from faultbook.records.problems import Problem
 from faultbook.records.secrets import Secrets
 from faultbook.records.withholding import withheld_files
+from faultbook.repositories.checkout import Change
 from faultbook.repositories.history import History, history_of
 from faultbook.repositories.model import RepositoryError
 
@@ -65,15 +66,27 @@ class CheckedRecord:
     loaded: Loaded | None
     case: Case | None = None  # that a submission answers
     rubric: Rubric | None = None
-    runnable: RunnableCase | None = None  # of a case, unless its repository could not be read
+    runnable: RunnableCase | None = None  # of it or its case, unless that could not be read
     installed: Installed | None = None  # what it ran with, if that is more than the `python` option
     surroundings: Surroundings | None = None
+    origin: Change | None = None  # of the commit that brought its bug in, if one is to blame
+    solution: bytes | None = None  # a submitted patch, as it is published beside its page
     secrets: Secrets = NO_SECRETS
     is_masked: bool = False  # whether its evidence held any
 
     @property
     def history(self) -> History | None:
         return self.runnable.history if self.runnable else None
+
+    @property
+    def packages(self) -> list[str]:
+        """List the installed packages that its runs could need."""
+        runs = [
+            *self.result.evidence.runs.values(),
+            *(self.rubric.known.values() if self.rubric else ()),
+        ]
+        imports = {name for run in runs for name in run.imports}
+        return self.installed.packages_for(imports) if self.installed else []
 
 
 def examine(bench: Workbench, assignment: Assignment, extras: Extras) -> CheckedRecord:
@@ -113,9 +126,10 @@ def _without_secrets(
         with contextlib.suppress(RepositoryError):  # also for a record that was not run
             history = checked.history or history_of(bench.checkout(repo), case)
             trees = history.all_trees
+            trees += [checked.origin.before, checked.origin.after] if checked.origin else []
             trees += [bench.checkout(repo).snapshot.tree] if evidence.current else []
     records = [record, *filter(None, [answered])]
-    secrets = secrets_for(records, trees, bench.secrets_on_disk(repo), history)
+    secrets = secrets_for(records, trees, bench.secrets_on_disk(repo), history, checked.origin)
     checked = replace(
         checked, secrets=replace(secrets, are_known=bool(trees or (case and not repo)))
     )
@@ -175,13 +189,23 @@ def _check_case(
             evidence = msgspec.structs.replace(evidence, status="error", problems=missed)
         for step in extras.steps:
             evidence = step(bench, case, runnable, evidence)
+        origin = evidence.timeline and evidence.timeline.origin
+        if case.repo and origin and origin.parent and origin.kind == "regression":
+            unrun = replace(
+                unrun, origin=bench.checkout(case.repo).change_of(origin.commit, origin.parent)
+            )
     except UNAVAILABLE as error:
         return _with(unrun, excuse or Evidence("error", [Problem(str(error))]))
+    return _with(_as_run(bench, unrun, runnable, case), evidence)
+
+
+def _as_run(
+    bench: Workbench, checked: CheckedRecord, runnable: RunnableCase, case: Case
+) -> CheckedRecord:
+    """Add what a reader needs to make the same runs."""
     installed = None if runnable.needs == Needs() else bench.installed(runnable.needs)
-    return _with(
-        replace(unrun, installed=installed, surroundings=surroundings_of(runner, case.tests or ())),
-        evidence,
-    )
+    around = surroundings_of(bench.runner_for(runnable.needs), runnable.history, case.tests or ())
+    return replace(checked, runnable=runnable, installed=installed, surroundings=around)
 
 
 def _caveats(runner: Runner, history: History) -> list[str]:
@@ -243,6 +267,7 @@ def _examine_submission(
             rubric = rubric_of(bench, case)
         except UngradableError as error:
             return refuse("error", str(error))
+        unrun = _as_run(bench, unrun, rubric.runnable, case)
     evidence = examine_submission(bench, submission, rubric, extras.repeat)
     return _with(replace(unrun, rubric=rubric), evidence)
 

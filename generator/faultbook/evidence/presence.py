@@ -1,7 +1,7 @@
 """Whether a tree has a case's bug, by what each of its checks showed there."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,6 +11,8 @@ from faultbook.evidence.observations import Observation
 from faultbook.evidence.timeline import Presence
 from faultbook.evidence.verdicts import check_name
 from faultbook.records.model import Role
+
+Cause = Literal["code", "code or packages", "environment"]
 
 
 class Reading(NamedTuple):
@@ -27,7 +29,7 @@ class Sighting(NamedTuple):
     bug: Presence
     outcome: Outcome
     findings: dict[int, str]  # by number: the checks that show the bug, or else that cannot tell
-    may_run_elsewhere: bool = False  # whether its environment may be why they cannot
+    causes: frozenset[Cause] = frozenset()  # why they cannot
     is_spoilt: bool = False  # whether an accident that may pass touched one of its runs
 
 

@@ -1,9 +1,18 @@
 """What a reader should be told first about a case's runs."""
 
+import re
 from typing import NamedTuple
 
+from faultbook.base import values
 from faultbook.evidence.model import Evidence, Outcome
 from faultbook.evidence.notation import show, show_question
+from faultbook.evidence.observations import RAISED, Observation
+
+_NOTHING = r"(True|False|None|0|1)"
+_VAGUE = re.compile(
+    rf"(AssertionError|Failed)(: (assert (not )?{_NOTHING}( (is|is not|==|!=) (True|False|None))?"
+    rf"|{_NOTHING} (is not (true|false|True|False|None)|!= (True|False))|unexpectedly None))?"
+)
 
 
 class AttemptEffect(NamedTuple):
@@ -20,15 +29,24 @@ def same_checks(left: Outcome, right: Outcome) -> bool:
 
 
 def smallest_failure(evidence: Evidence, role: str) -> int | None:
-    """Find the index of the failed check that takes least reading, with an input if possible."""
+    """Find the failed check that tells most in least reading, with an input if possible."""
     outcome = evidence.outcomes.get(role)
     sizes = []
     for index, seen in enumerate(outcome.observations if outcome else ()):
         if seen.is_evidence and not seen.passed:
             question = evidence.question(index)
             text = (show_question(question) if question else "") + show(seen.expected)
-            sizes.append((question is None, len(text + show(seen.actual)), index))
-    return min(sizes)[2] if sizes else None
+            sizes.append(
+                (question is None, _says_nothing(seen), len(text + show(seen.actual)), index)
+            )
+    return min(sizes)[-1] if sizes else None
+
+
+def _says_nothing(seen: Observation) -> bool:
+    """Tell whether a test's failure has no value in it, as `assert False` has none."""
+    if not seen.test or values.tag_of(seen.actual) != RAISED:
+        return False
+    return bool(_VAGUE.fullmatch(seen.actual["value"].partition("\n")[0].strip()))
 
 
 def attempt_effect(evidence: Evidence) -> AttemptEffect | None:

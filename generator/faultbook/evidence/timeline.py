@@ -42,6 +42,7 @@ class Origin(Struct, frozen=True, kw_only=True):
     """A commit that was seen to have the bug, and what its parents showed."""
 
     commit: str
+    day: str  # on which it was committed
     kind: OriginKind
     answer: Answer
     parent: str | None = None  # the first, or else the one that does not pass
@@ -69,37 +70,41 @@ class Timeline(Struct, frozen=True, kw_only=True):
         return f"{self._affects}, {self._mended}" if self.releases else ""
 
     @property
-    def _affects(self) -> str:
-        by_state = itertools.groupby(self.releases, lambda each: each.state)
-        spans = [list(span) for state, span in by_state if state == "affected"]
-        if not spans:
-            return "no release is known to be affected"
-        names = [_from_to(span) for span in spans]
-        if len(names) > _MAX_SPANS:
-            affected = [each for span in spans for each in span]
-            names = [f"{count(len(affected), 'release')} from {_from_to(affected)}"]
-        remarks = []
+    def caveat(self) -> str:
+        """Say how far the headline rests on runs."""
+        spans, remarks = self._affected_spans, []
         if inferred := sum(each.is_inferred for span in spans for each in span):
-            remarks.append(f"{inferred:,} inferred")
-        if (first := self.releases.index(spans[0][0])) and self.releases[
-            first - 1
-        ].state == "unknown":
-            remarks.append("perhaps earlier ones too")
-        return f"affects {_listed(names)}" + (f" ({'; '.join(remarks)})" if remarks else "")
+            remarks.append(f"{count(inferred, 'of these is', 'of these are')} inferred.")
+        start = self.releases.index(spans[0][0]) if spans else 0
+        if start and self.releases[start - 1].state == "unknown":
+            remarks.append("Earlier ones may be affected too.")
+        confirmed = {
+            each.tag for each in self.releases if each.answer and each.state == "unaffected"
+        }
+        if others := [tag for tag in self.fixed_in if tag not in confirmed]:
+            remarks.append(f"No run confirms the fix in {_listed(others)}.")
+        return " ".join(remarks)
+
+    @property
+    def _affected_spans(self) -> list[list[ReleaseFinding]]:
+        by_state = itertools.groupby(self.releases, lambda each: each.state)
+        return [list(span) for state, span in by_state if state == "affected"]
+
+    @property
+    def _affects(self) -> str:
+        if not (spans := self._affected_spans):
+            return "no release is known to be affected"
+        if len(spans) <= _MAX_SPANS:
+            return f"affects {_listed([_from_to(span) for span in spans])}"
+        affected = [each for span in spans for each in span]
+        return f"affects {count(len(affected), 'release')} from {_from_to(affected)}"
 
     @property
     def _mended(self) -> str:
-        if not self.fixed_in:
-            return (
-                "no release is known to have the fix"
-                if self.fixed_on is None
-                else "and none has the fix yet"
-            )
-        was_run = {each.tag for each in self.releases if each.answer and each.state == "unaffected"}
-        names = [
-            tag if tag in was_run else f"{tag} (not confirmed by a run)" for tag in self.fixed_in
-        ]
-        return f"fixed in {_listed(names)}"
+        if self.fixed_in:
+            return f"fixed in {_listed(self.fixed_in)}"
+        is_known = all(each.state != "unknown" for each in self.releases[-1:])
+        return "and none has the fix yet" if is_known else "and none is known to have the fix"
 
 
 def _from_to(releases: list[ReleaseFinding]) -> str:

@@ -42,6 +42,7 @@ class Heading(Struct, frozen=True, array_like=True, gc=False):
     clutter: str = ""  # a digest of the files that were passed over, on which its status may hang
     fix: tuple[str, str] | None = None  # its repository, and the commit or patch that fixed it
     private: bool = False  # one that cannot be read, and does not say so, is neither
+    origin: str | None = None  # the commit from which it says that its bug dates
 
     @property
     def key(self) -> str:
@@ -89,6 +90,7 @@ def heading_of(entry: Entry) -> Heading:
         stands_alone=isinstance(record, Case) or record.stands_alone,
         notices=tuple(notices),
         fix=fix_of(case) if case else None,
+        origin=case.origin.lower() if case and case.origin else None,
         clutter=digest_of(repr(loaded.passed_over)) if loaded.passed_over else "",
     )
 

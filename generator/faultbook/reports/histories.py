@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from faultbook.base.text import clip, count, safe_line
+from faultbook.base.text import clip, count, safe_line, sentence
 from faultbook.evidence.model import SOUND, Result
 from faultbook.evidence.timeline import Origin, Timeline
 from faultbook.reports.tally import Tally
@@ -23,7 +23,7 @@ def history_report(results: Iterable[Result], tally: Tally) -> Iterator[str]:
 
 def _in_words(timeline: Timeline) -> Iterator[str]:
     if timeline.releases:
-        yield f"{timeline.headline[0].upper()}{timeline.headline[1:]}."
+        yield f"{sentence(timeline.headline)} {timeline.caveat}".rstrip()
     if timeline.origin:
         yield _of_origin(timeline.origin)
     if hunks := timeline.hunks:

@@ -8,23 +8,27 @@ from faultbook.repositories.changelogs import entries_added
 from faultbook.repositories.entries import GitTree
 
 _MAX_ENTRIES = 5
-_FEWEST_WORDS = 3  # of a title
-_ROLES = r":(?:issue|pr|pull|gh\w*|bug):`(?P<listed>[#\d, ]+)(?: <[^>`]*>)?`"
+_FEWEST_WORDS, _LONGEST_TITLE = 3, 160
+_ROLES = r"[:{](?:issue|pr|pull|gh\w*|bug)[:}]`(?P<listed>[#\d, ]+)(?: <[^>`]*>)?`"
 _PLAIN = (
     r"(?:(?<![\w&/#])#|\b[Gg][Hh]-|\b(?i:issue|pr|pull request) ?#?)(?P<one>[1-9]\d{0,6})\b(?!\.\d)"
 )
 _REFERENCE = re.compile(f"{_ROLES}|{_PLAIN}")
 _LINK = re.compile(
-    r"\[(?P<text>[^][]*)\]\((?P<url>[^() ]*)\)|`(?P<rest>[^`<]*?) ?<(?P<rest_url>[^>`]*)>`__?"
+    r"\[(?P<text>[^][]*)\](?:\([^() ]*\)|(?<=`\])\[[\w.]*\])"
+    r"|`(?P<rest>[^`<]*?) ?<(?P<rest_url>[^>`]*)>`__?"
 )
 _ISSUE_URL = re.compile(r"https?://[^\s<>()`]+/(?:issues|pull|merge_requests|ticket)/\d+")
 _FRAGMENT_NUMBER = re.compile(r"(?:.*/)?(?:gh-)?(?:issue-?)?([1-9]\d{0,6})\.[^/]*")
-_ROLE = re.compile(r":[\w:-]+:`(?:([^`<]+?) <[^>`]*>|~(?:[\w.]*\.)?([^`]*)|[.!]?([^`]*))`")
+_ROLE = re.compile(
+    r"(?::[\w:-]+:|\{[\w:-]+\})`(?:([^`<]+?) <[^>`]*>|~(?:[\w.]*\.)?([^`]*)|[.!]?([^`]*))`"
+)
 _ASIDE = re.compile(
     r" ?\((?:[^()]*?(?:#\d|https?:|@\w|(?i:\b(?:issue|pr|gh-) ?\d))|(?i:thanks|by )).*?\)"
 )
 _TRAILING = re.compile(
-    r"(?i)([ ,;:(-]+((fix(es)?|closes?|see|in|by|and) )?(#\d+|@[\w-]+|https?://\S+)\)?)*[ .,;]*$"
+    r"(?i)((?<! from)(?<! of)[ ,;:(-]+((fix(es)?|closes?|see|in|by|and) )?"
+    r"(#\d+|@[\w-]+|https?://\S+)\)?)*[ .,;]*$"
 )
 _END_OF_SENTENCE = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)\. +(?=[A-Z`#(])")
 
@@ -47,13 +51,13 @@ class Announcement(NamedTuple):
             lambda link: link["text"] or link["rest"] or link["rest_url"] or "", self.text
         )
         text = re.sub(_ROLES, lambda role: ", ".join(f"#{n}" for n in numbers_in(role[0])), text)
-        text = re.sub(r":user:`([\w-]+)[^`]*`", r"@\1", text)
+        text = re.sub(r"[:{]user[:}]`([\w-]+)[^`]*`", r"@\1", text)
         text = _ROLE.sub(lambda role: f"`{next(filter(None, role.groups()), '')}`", text)
         return re.sub(r"``([^`]+)``", r"`\1`", re.sub(r"`(#\d+)`_", r"\1", text))
 
     @property
     def title(self) -> str | None:
-        """Give its first sentence without issues and credits, if that still says something."""
+        """Give its first sentence without issues and credits, if that will do as a title."""
         text = _ASIDE.sub("", self.plain)
         ends = (
             e.start()
@@ -62,7 +66,8 @@ class Announcement(NamedTuple):
         )
         sentence = _TRAILING.sub("", text[: next(ends, None)][:300]).strip()
         sentence = re.sub(r"^#\d+:? ", "", sentence)
-        return sentence if len(sentence.split()) >= _FEWEST_WORDS else None
+        is_title = len(sentence.split()) >= _FEWEST_WORDS and len(sentence) <= _LONGEST_TITLE
+        return sentence if is_title else None
 
 
 def announcements_of(before: GitTree, after: GitTree) -> list[Announcement]:

@@ -17,7 +17,7 @@ from faultbook.evidence.model import STANDINGS
 from faultbook.reports.tally import ISOLATION_WORDS
 from faultbook.site import urls
 from faultbook.site.origin import public_url
-from faultbook.site.pages import prose, tests
+from faultbook.site.pages import prose, releases, tests
 from faultbook.site.pages.code_filters import CodeFilters
 from faultbook.site.pages.gists import gist
 from faultbook.site.pages.table import SIGNS, state, stderr_label
@@ -112,6 +112,9 @@ def _environment(overrides: str | None, _digest: str) -> jinja2.Environment:
         stderr_label=stderr_label,
         visible=text.visible,
         clip=text.clip,
+        sentence=text.sentence,
+        strip=releases.strip_of,
+        release_rows=releases.release_rows,
         count_of=text.count,
         day=_day,
         fact=_fact,

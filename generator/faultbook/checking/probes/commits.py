@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -17,6 +17,7 @@ from faultbook.checking.runnable import RunnableCase
 from faultbook.checking.secrets.masking import masked, secrets_for
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Outcome
+from faultbook.evidence.presence import Cause
 from faultbook.evidence.timeline import Answer
 from faultbook.execution.environments.uv import InstallError
 from faultbook.execution.projects.other_commits import OtherCommits
@@ -130,12 +131,17 @@ class CommitProbe:
             finding=finding,
             day=outcome.day,
             python=None if outcome.obstacle else outcome.python,
-            may_run_elsewhere=bool(self._installed) and sighting.may_run_elsewhere,
+            may_run_elsewhere=self._may_run_elsewhere(sighting.causes),
             is_spoilt=sighting.is_spoilt,
             cached=outcome.cached,
         )
         answer = masked(answer, secrets_for([], [tree], Secrets())) if finding else answer
         return msgspec.structs.replace(answer, finding=clip(answer.finding, _MAX_FINDING))
+
+    def _may_run_elsewhere(self, causes: Set[Cause]) -> bool:
+        has_packages = self._installed and self._installed.installer.of_fix.needs_packages
+        is_likely = "environment" in causes or (has_packages and "code or packages" in causes)
+        return bool(self._installed and is_likely)
 
     def _cheapest_for(self, commit: str) -> Setting:
         broken = self.history.broken.id

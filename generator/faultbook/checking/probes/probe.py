@@ -13,7 +13,7 @@ from faultbook.checking.probes.stand_ins import StandIns
 from faultbook.checking.runnable import RunnableCase
 from faultbook.evidence.model import Outcome
 from faultbook.evidence.observations import RAISED, Observation, is_failed_assertion, unobserved
-from faultbook.evidence.presence import Reading, Sighting, judge_tree
+from faultbook.evidence.presence import Cause, Reading, Sighting, judge_tree
 from faultbook.execution.runner import Runner
 from faultbook.harnesses.tests.missing_names import modules_named_in
 from faultbook.harnesses.tests.pruning import pruned
@@ -78,21 +78,22 @@ class Probe:
 
 def _sighting(controls: Controls, outcome: Outcome, readings: Readings, label: str) -> Sighting:
     sighting = judge_tree(replace(outcome, cached=controls.are_cached), readings, label)
-    stuck = (each for each in readings.values() if not each.seen.passed)
+    causes = {_cause(controls, each) for each in readings.values() if not each.seen.passed}
     return sighting._replace(
-        may_run_elsewhere=sighting.bug == "unknown"
-        and not all(_is_the_codes_doing(controls, each) for each in stuck),
-        is_spoilt=controls.is_spoilt,
+        causes=frozenset(causes if sighting.bug == "unknown" else ()), is_spoilt=controls.is_spoilt
     )
 
 
-def _is_the_codes_doing(controls: Controls, reading: Reading) -> bool:
-    """Tell whether a check would fail as it does whatever Python and packages it had."""
+def _cause(controls: Controls, reading: Reading) -> Cause:
+    """Judge what may keep a check from telling."""
     if reading.remark:
-        return reading.remark != FIXED_FAILS_TOO
+        return "environment" if reading.remark == FIXED_FAILS_TOO else "code"
     if modules := modules_named_in(str(reading.seen.actual)):
-        return modules <= {*controls.history.own_packages}
-    return is_failed_assertion(reading.seen) or controls.lacks_a_name(reading.seen)
+        return "code" if modules <= {*controls.history.own_packages} else "environment"
+    if not reading.seen.is_evidence:
+        return "environment"
+    is_judged = is_failed_assertion(reading.seen) or controls.lacks_a_name(reading.seen)
+    return "code" if is_judged else "code or packages"
 
 
 def _read_all(controls: Controls, outcome: Outcome) -> Readings:

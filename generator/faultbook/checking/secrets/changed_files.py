@@ -9,6 +9,7 @@ from faultbook.records.decoding import skim_text
 from faultbook.records.folder_files import CASE_FILES
 from faultbook.records.secret_files import key_lines
 from faultbook.records.secrets import Secrets
+from faultbook.repositories.checkout import Change
 from faultbook.repositories.entries import Entry, changed_paths
 from faultbook.repositories.history import History
 
@@ -23,10 +24,10 @@ _BARE = re.compile(r"""(?m)(?<![\w.-])([\w.-]++)[ \t]*+[:=][ \t]*+([^\s"'$(]{8,2
 _LIKE_A_KEY = re.compile(r"(?!\W*\d+\.\d)(?=.*[A-Za-z]).*\d")  # letters and digits, but no version
 
 
-def with_changes_of(history: History, known: Secrets) -> Secrets:
+def with_changes_of(history: History, origin: Change | None, known: Secrets) -> Secrets:
     """Add what only the whole files tell, and a hunk or a run's output no longer does."""
     found, binaries = [known], list[tuple[str, str]]()
-    for change in history.changes.values():
+    for change in filter(None, [*history.changes.values(), origin]):
         for path in changed_paths(change.before, change.after):
             old, new = texts = [
                 _text_of(t.entries.get(path)) for t in (change.before, change.after)
@@ -35,7 +36,7 @@ def with_changes_of(history: History, known: Secrets) -> Secrets:
             if not history.repository.is_test_file(path):  # whose keys are made up
                 found.append(Secrets(credentials=frozenset(_hard_coded(path, old, new))))
             binaries += [(path, text) for text in texts if "\0" in text or "\ufffd" in text]
-    found.append(Secrets(casebook=tuple(_former_records(history))))
+    found.append(Secrets(casebook=tuple(_former_records(history, origin))))
     secrets = Secrets.of_all(found)
     tainted = (path for path, text in binaries if secrets.mask_source(text) != text)
     return replace(secrets, binaries=frozenset(history.prefix + path for path in tainted))
@@ -68,9 +69,9 @@ def _named_keys(path: str, text: str) -> set[tuple[str, str]]:
     }
 
 
-def _former_records(history: History) -> Iterator[str]:
+def _former_records(history: History, origin: Change | None) -> Iterator[str]:
     """Find where the records lay before the casebook was moved. Some may be private."""
-    for tree in history.all_trees:
+    for tree in history.all_trees + ([origin.before, origin.after] if origin else []):
         for path in (path for path in tree.entries if path.endswith(_MARKS_OF_RECORDS)):
             if folder := re.match(r"(.*/)?records/", path):
                 yield history.prefix + folder[0]

@@ -18,6 +18,7 @@ from faultbook.records.model import Record
 from faultbook.records.secret_files import is_secret_file
 from faultbook.records.secrets import Secrets, start_of_output
 from faultbook.records.withholding import own_code, secrets_in_record
+from faultbook.repositories.checkout import Change
 from faultbook.repositories.entries import Entry, GitTree
 from faultbook.repositories.history import History
 
@@ -34,6 +35,7 @@ def secrets_for(
     trees: Iterable[GitTree],
     on_disk: Secrets,
     history: History | None = None,
+    origin: Change | None = None,
 ) -> Secrets:
     """Join the secrets of these records, of their trees and changes, and of the files on disk."""
     records, trees = list(records), list(trees)
@@ -41,7 +43,7 @@ def secrets_for(
     found = Secrets.of_all(
         [on_disk, *map(secrets_in_record, records), *map(_in_entry, entries.values())]
     )
-    found = with_changes_of(history, found) if history else found
+    found = with_changes_of(history, origin, found) if history else found
     # A database is often named after its project, which every traceback names too.
     names = "\n".join(trees[0].entries) if trees and found.values else ""
     words = set(re.findall(r"[^/.\n]+", names))

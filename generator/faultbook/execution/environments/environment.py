@@ -32,6 +32,7 @@ _RUNNER = (
     *("execution/environments/environment.py", "execution/environments/machine.py"),
     *("execution/jobs.py", "execution/limits.py", "execution/runner.py"),
 )
+LOCALE = {"TZ": "UTC", "LC_ALL": "C.UTF-8", "PYTHONUTF8": "1"}  # of every run
 ALLOW_NAMESPACES = (
     "allow user namespaces, on Ubuntu by"
     " `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`,"
@@ -214,9 +215,7 @@ def base_variables(import_paths: list[str]) -> dict[str, str]:
     return {
         **{name: os.environ[name] for name in kept if name in os.environ},
         "PATH": os.defpath,
-        "TZ": "UTC",
-        "LC_ALL": "C.UTF-8",
-        "PYTHONUTF8": "1",
+        **LOCALE,
         "PYTHONPATH": os.pathsep.join(import_paths),
         "PYTHONNOUSERSITE": "1",
         "PYTHONDONTWRITEBYTECODE": "1",

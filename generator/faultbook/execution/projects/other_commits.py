@@ -1,4 +1,4 @@
-"""Running a case's checks on commits that are none of its versions, with as few builds as can be."""
+"""Running a case's checks on other commits than its versions, with as few builds as can be."""
 
 import contextlib
 from dataclasses import replace

@@ -55,6 +55,8 @@ def _beyond_the_wall(seen: Mapping[int, Presence], wall: int, end: int) -> int |
         is_sampled = any(wall + step <= place < min(wall + 2 * step, end) for place in seen)
         if wall + step < end and not is_sampled:
             return wall + step
-    # The bug began after a commit that passes, so it may show right there.
     last = max(place for place in seen if place < end)
-    return (last + end) // 2 if end in seen and end - last > 1 else None
+    if end - last == 1:
+        return None
+    # If an older commit passes, the bug began after it, and may show right there.
+    return (last + end) // 2 if end in seen else end - 1

@@ -17,12 +17,19 @@ def answer_of(probe: CommitProbe, commit: str) -> tuple[Answer, Setting]:
 
 def judged(probe: CommitProbe, commit: str, answer: Answer) -> Origin:
     """Blame a commit that has the bug only if each parent passes where the commit fails."""
-    parents = probe.checkout.commit(commit).parents
+    parents, day = probe.checkout.commit(commit).parents, probe.checkout.commit(commit).day
     answers = [(parent, _beside(probe, parent, commit)) for parent in parents]
     in_doubt = [pair for pair in answers if pair[1].bug != "absent"]
     parent, of_parent = next(iter(in_doubt or answers), (None, None))
     kind: OriginKind = "regression" if answers and not in_doubt else "no_later_than"
-    return Origin(commit=commit, kind=kind, answer=answer, parent=parent, of_parent=of_parent)
+    return Origin(
+        commit=commit,
+        day=day.isoformat(),
+        kind=kind,
+        answer=answer,
+        parent=parent,
+        of_parent=of_parent,
+    )
 
 
 def _beside(probe: CommitProbe, parent: str, commit: str) -> Answer:

@@ -51,6 +51,7 @@ function summary() {
     return `- **${role.textContent}**: ${said.join(". ")}`;
   });
   const badge = `![${part(".fb-status")}](${new URL("badge.svg", pageUrl())})`;
+  if (document.querySelector(".fb-strip")) lines.unshift(`- ${part(".fb-glance p")}`);
   return [`[${part(".fb-id")}: ${part("h1")}](${pageUrl()}) ${badge}`, "", ...lines, ""].join("\n");
 }
 
@@ -65,6 +66,13 @@ const actions = {
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   },
 };
+
+// A site with no `site_url` cannot know its own address until it is read.
+export function writeDownloads() {
+  for (const line of document.querySelectorAll("[data-fb-fetch]:has(a)")) {
+    line.textContent = `${line.dataset.fbFetch} '${line.querySelector("a").href.replaceAll("'", "%27")}'`;
+  }
+}
 
 export function startActions() {
   document.addEventListener("click", async (event) => {

@@ -41,7 +41,7 @@ export function startAnchors() {
   document.addEventListener("copy", openSelectedFolds);
   let opened = [];
   addEventListener("beforeprint", () => {
-    opened = [...document.querySelectorAll(".fb-panel:not([open]), .fb-fold:not([open]), .fb-traceback:not([open])")];
+    opened = [...document.querySelectorAll(".fb-panel:not([open]), .fb-fold:not([open]), .fb-traceback:not([open]), .fb-rest:not([open])")];
     for (const fold of opened) fold.open = true;
   });
   addEventListener("afterprint", () => {

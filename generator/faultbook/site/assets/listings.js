@@ -35,19 +35,19 @@ function fillContext(fold) {
   link.remove();
 }
 
-// A listing is one stop for Tab, and the arrow keys move between its lines.
+// A listing or a diff is one stop for Tab, and the arrow keys move between its lines.
 function linkLines(listing) {
-  listing.querySelectorAll(":scope > div").forEach((line, index) => {
+  listing.querySelectorAll(":scope > :is(div, ins, del)[id]").forEach((line, index) => {
     const link = Object.assign(document.createElement("a"), { href: `#${line.id}`, className: "fb-line-link" });
     link.tabIndex = index ? -1 : 0;
-    link.setAttribute("aria-label", `Line ${index + 1}`);
+    link.setAttribute("aria-label", `${line.matches("del") ? "Removed line" : "Line"} ${line.dataset.line ?? index + 1}`);
     line.prepend(link);
   });
 }
 
 function moveBetweenLines(event) {
   if (!event.target.matches?.(".fb-line-link") || event.altKey || event.ctrlKey || event.metaKey) return;
-  const links = [...event.target.closest(".fb-listing").querySelectorAll(".fb-line-link")];
+  const links = [...event.target.closest(".fb-code").querySelectorAll(".fb-line-link")];
   const at = links.indexOf(event.target);
   const next = links[{ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: links.length - 1 }[event.key]];
   if (!next) return;
@@ -58,7 +58,7 @@ function moveBetweenLines(event) {
 
 export function prepareListings() {
   document.querySelectorAll(".fb-shared:not(.fb-filled)").forEach(fillShared);
-  document.querySelectorAll(".fb-listing:not(:has(.fb-line-link))").forEach(linkLines);
+  document.querySelectorAll(".fb-code:not(:has(.fb-line-link))").forEach(linkLines);
 }
 
 export function startListings() {

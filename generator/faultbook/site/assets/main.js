@@ -1,4 +1,4 @@
-import { startActions } from "./actions.js";
+import { startActions, writeDownloads } from "./actions.js";
 import { revealAnchor, startAnchors } from "./anchors.js";
 import { startBrowse } from "./browse.js";
 import { startHeaderSearch } from "./header.js";
@@ -9,6 +9,7 @@ import { startTrying } from "./try.js";
 function startPage() {
   revealAnchor();
   startBrowse();
+  writeDownloads();
 }
 
 document.documentElement.classList.add("fb-js");

@@ -42,8 +42,13 @@ class CodeFilters:
         anchor, prefix = self.write["line_anchor"], html.escape(prefix)
         return Markup("".join([anchor(f"{prefix}L{n}") for n in numbers]))
 
-    def diff_rows(self, rows: Iterable[DiffRow]) -> Markup:
-        return Markup("".join([self.write[r.kind](r.number, self._tokens(r.tokens)) for r in rows]))
+    def diff_rows(self, rows: Iterable[DiffRow], prefix: str) -> Markup:
+        """Write rows whose anchors end as GitHub's do: L for an old line, and R for a new one."""
+        pieces, prefix = [], html.escape(prefix)
+        for row in rows:
+            anchor = f"{prefix}{'L' if row.kind == 'removed' else 'R'}{row.number}"
+            pieces.append(self.write[row.kind](row.number, self._tokens(row.tokens), anchor))
+        return Markup("".join(pieces))
 
     def mark_cells(self, row: Row, roles: Iterable[str]) -> Markup:
         cell = self.write["mark_cell"]

@@ -5,9 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from faultbook.base.text import sentence
 from faultbook.checking.examining import CheckedRecord
 from faultbook.evidence.differences import differences
-from faultbook.evidence.model import Evidence, Outcome
+from faultbook.evidence.model import Evidence
 from faultbook.evidence.notation import show
 from faultbook.evidence.observations import Observation
 from faultbook.evidence.story import attempt_effect, smallest_failure
@@ -17,9 +18,11 @@ from faultbook.records.json_text import dump_json
 from faultbook.records.model import Case, Record, Submission
 from faultbook.records.withholding import withheld_files
 from faultbook.site import urls
+from faultbook.site.pages.commands import SOLUTION_PATCH
 from faultbook.site.pages.folds import ROOM
 from faultbook.site.pages.gists import gist
 from faultbook.site.pages.listings import Code, diff
+from faultbook.site.pages.reproducing import case_session, submission_session
 from faultbook.site.pages.table import row_of, rows_of
 from faultbook.site.pages.tests import sort_rows
 from faultbook.site.pages.versions import download_of, patch_files, versions_context
@@ -43,6 +46,9 @@ class Neighbours(Struct, frozen=True):
     submissions: tuple[MarkedSubmission, ...] = ()
     more_submissions: int = 0
     more_variants: int = 0
+    origin_case: Heading | None = None  # whose fix is the commit that this one names as its origin
+    is_origin_private: bool = False  # whether that is the fix of a case with no page
+    consequences: tuple[Heading, ...] = ()  # the cases whose bugs its own fix brought in
 
 
 def case_files(
@@ -74,7 +80,8 @@ def case_files(
         code=code,
         can_be_tried=can_be_tried,
         withheld=withheld_files(checked.loaded),
-        **versions_context(checked, shown, theme.site_url and theme.site_url + url),
+        **versions_context(checked, shown),
+        session=case_session(checked, case),
         source_hashes={role: text_hash(source) for role, source in case.sources.items()},
         diffs={role: diff(code["broken"], code[role]) for role in code if role != "broken"},
         outcomes=evidence.outcomes,
@@ -93,21 +100,21 @@ def submission_files(
     heading: Heading,
     submission: Submission,
     download: dict[str, Any],
-    evidence: Evidence,
+    checked: CheckedRecord,
     near: Neighbours,
-    case: Case | None,
-    known: dict[str, Outcome],
 ) -> dict[str, bytes]:
-    """Render the files of a submission's folder. `known` is what its case's own code did."""
-    outcomes = evidence.outcomes | known
+    """Render the files of a submission's folder."""
+    evidence, case, url = checked.result.evidence, checked.case, urls.record_url(heading)
+    outcomes = evidence.outcomes | (checked.rubric.known if checked.rubric else {})
     claims = submission.review.claims if submission.review else []
     page = theme.page(
         "submission.html",
-        urls.record_url(heading),
+        url,
         heading.title,
         gist(submission.abstract or submission.task or heading.title),
         **_shared_context(heading, submission, evidence, near),
         case=case,
+        session=submission_session(checked, url, heading.key, stands_alone="task" in download),
         code=Code(submission.source, is_python=not (case and case.repo)),
         source_hash=text_hash(submission.source),
         filename=download.get("file", "solution.py"),
@@ -117,7 +124,8 @@ def submission_files(
         outcomes=outcomes,
         rows=rows_of(evidence, outcomes, ROOM),
     )
-    return _with_badge(theme, heading, evidence, page, dump_json(download, 2))
+    files = _with_badge(theme, heading, evidence, page, dump_json(download, 2))
+    return files | ({SOLUTION_PATCH: checked.solution} if checked.solution else {})
 
 
 def _differences_in_brief(seen: Observation) -> list[tuple[str, str, str]]:
@@ -164,4 +172,6 @@ def preview_of(evidence: Evidence) -> str:
             scores.append(f"{role} passes {outcome.score} of {made}")
     status = evidence.status.capitalize()
     today = f" {evidence.current.headline.capitalize()}." if evidence.current else ""
+    releases = evidence.timeline and evidence.timeline.headline
+    today += f" {sentence(releases)}" if releases else ""
     return f"{status}: {', '.join(scores)}.{today}" if scores else f"{status}."

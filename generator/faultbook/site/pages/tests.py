@@ -14,7 +14,7 @@ from faultbook.evidence.observations import Observation
 from faultbook.records.secrets import Secrets
 from faultbook.site.pages.folds import FoldedValue, fold
 from faultbook.site.pages.listings import Code, DiffRow
-from faultbook.site.pages.patches import file_url, shown_text
+from faultbook.site.pages.patches import anchor_for, file_url, shown_text
 from faultbook.site.pages.table import Row
 
 # Parameters can make a thousand tests of one, so only the first are shown in full.
@@ -29,6 +29,7 @@ _START_LINES, _LINES_BEFORE_FAILURE = 8, 14
 
 class TestSource(NamedTuple):
     anchor: str
+    line_anchor: str  # with which those of its lines start
     name: str
     path: str
     line: int
@@ -94,7 +95,9 @@ def test_sources(runnable: RunnableCase, rows: Iterable[Row], secrets: Secrets) 
             url = file_url(history, history.changes["fixed"].commit, path) if history else None
             passages = _passages(source_lines(text), span, flagged)
             anchor = f"test-{len(sources) + 1}"
-            sources.append(TestSource(anchor, name, path, line, url, passages))
+            sources.append(
+                TestSource(anchor, anchor_for("test", path), name, path, line, url, passages)
+            )
     return sources
 
 

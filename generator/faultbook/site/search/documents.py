@@ -65,7 +65,8 @@ def record_document(
     else:
         prose, sources, faulty = [record.task], [record.source], evidence.outcomes.get("submission")
     functions = [name for source in sources for name in _defined_in(source)]
-    if history:
+    if history and isinstance(record, Case):
+        prose += (secrets.mask_source(entry.plain) for entry in history.announcements)
         commit = history.changes["fixed"].commit
         prose += map(secrets.mask_source, [commit.body, commit.subject] if commit else [])
         functions += _repaired_names(history)

@@ -3,7 +3,7 @@
 import pytest
 
 from faultbook.base.trees import Tree
-from faultbook.features.regressions.places import present_path, repaired_lines
+from faultbook.repositories.following import present_path, repaired_lines
 
 
 def test_a_file_is_found_after_a_move():
