@@ -31,7 +31,7 @@ def run(root, cases, commits):
     for number in range(cases):
         bugs.remove(number)
         file, test = f"tests/test_part_{number % MODULES}.py", f"test_share_{number}"
-        fixed = repo.commit(f"Fix {number}", part_of(number % MODULES, bugs))
+        fixed = repo.commit(f"Fix {number}", _module(number % MODULES, bugs, commits + number))
         case = {"title": f"Bug {number}", "repo": "library", "tests": [f"{file}::{test}"]}
         case["versions"] = {"broken": broken, "fixed": fixed}
         book.write(f"records/BUG-{number:03}/case.yml", json.dumps(case))
@@ -51,7 +51,10 @@ def run(root, cases, commits):
 
 
 def _history(repo, cases, commits):
-    """Change one module in each commit. Some of them bring a bug in."""
+    """Change one module in each commit. Some bring a bug in, and half of those lines change again.
+
+    That is about how often `git blame` misses the origin in real histories.
+    """
     chance, bugs, origins = random.Random(0), set(), {}
     imports = "".join(f"from library.part_{part} import *\n" for part in range(MODULES))
     files = {"library/__init__.py": imports}
@@ -62,13 +65,18 @@ def _history(repo, cases, commits):
     for index in range(commits):
         number = planted.get(index, chance.randrange(MODULES * FUNCTIONS))
         bugs |= {number} if index in planted else set()
-        files = part_of(part := number % MODULES, bugs)
-        files[f"library/part_{part}.py"] += (
-            f"EDITION = {index}\n" + "#" * index
-        )  # no stale bytecode
-        commit = repo.commit(f"Change {index}", files)
+        commit = repo.commit(f"Change {index}", _module(number % MODULES, bugs, index))
         origins |= {number: commit} if index in planted else {}
     return first, [origins[number] for number in range(cases)], bugs
+
+
+def _module(part, bugs, edition):
+    files = part_of(part, bugs)
+    code = files[path := f"library/part_{part}.py"]
+    if part % 2:
+        code = code.replace("share + 0 for", f"share + 0 * {edition} for")
+    # Bytecode is taken for fresh if its source has the same size, and was written in that second.
+    return files | {path: code.ljust(10_000 + edition, "#")}
 
 
 if __name__ == "__main__":

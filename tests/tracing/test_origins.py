@@ -4,8 +4,9 @@ import pytest
 
 from faultbook.checking.probes.commits import CommitProbe
 from faultbook.evidence.timeline import Answer
+from faultbook.harnesses.tests.thinning import thinned
 from tests.commands.invoking import records
-from tests.tracing.past import BUG, GOOD, OTHER_BUG, UNSOUND
+from tests.tracing.past import BUG, GOOD, OTHER_BUG, TEST, UNSOUND
 
 
 def test_the_search_goes_into_a_merge_and_past_commits_that_cannot_run(past):
@@ -79,6 +80,22 @@ def test_a_build_tests_the_claim_and_trace_mends_it(past):
         assert found[:2] == (status, None)
         assert words in found[2]
     assert past.traced()["origin"]["commit"] == origin
+
+
+OTHERS = "".join(f"def test_{n}():\n    assert total([{n}]) == {n}\n" for n in range(30))
+BY_NAME = "def test_total():\n    globals()['test_' + 'pair']()\n"
+
+
+@pytest.mark.parametrize("wanted", [TEST, TEST.replace("test_total", "test_pair") + BY_NAME])
+def test_the_other_tests_are_emptied_only_if_that_changes_nothing(past, wanted):
+    past.commit(GOOD)
+    origin = past.commit(BUG)
+    past.commit()
+    past.fix(test=wanted + OTHERS)
+    past.claim(tests=["tests/test_shop.py::test_total"])
+    assert past.traced()["origin"] == {"commit": origin, "kind": "regression"}
+    thin = thinned((wanted + OTHERS).encode(), {"test_total"})
+    assert (thin.count(b"\n"), thin.count(b"total([7])")) == ((wanted + OTHERS).count("\n"), 0)
 
 
 def test_an_accident_is_no_wall(past, monkeypatch):

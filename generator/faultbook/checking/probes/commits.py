@@ -13,6 +13,7 @@ import msgspec
 from faultbook.base.folders import PACKAGE, tree_digest
 from faultbook.base.text import clip
 from faultbook.checking.probes.probe import Probe
+from faultbook.checking.probes.thinner import thinner
 from faultbook.checking.runnable import RunnableCase
 from faultbook.checking.secrets.masking import masked, secrets_for
 from faultbook.checking.workbench import Workbench
@@ -99,6 +100,10 @@ class CommitProbe:
                 break
         return next((each for each in reversed(tried) if each[0].python), tried[-1])
 
+    @functools.cached_property
+    def edition(self) -> RunnableCase:
+        return thinner(self.runner, self.runnable, self.outcomes)
+
     def count(self, *, is_cached: bool) -> None:
         self.cached += is_cached
         self.executed += not is_cached
@@ -110,7 +115,7 @@ class CommitProbe:
         roles = [role for role in self.outcomes if role != "attempt" or not is_past]
         try:
             tree, runner = self.checkout.tree(commit), self._runner_for(commit, setting)
-            probe = Probe(runner, self.runnable, {role: self.outcomes[role] for role in roles})
+            probe = Probe(runner, self.edition, {role: self.outcomes[role] for role in roles})
             sighting = probe.ask_commit(tree, is_past=is_past, is_usual=setting == AS_DECLARED)
         except RepositoryError as error:
             return Answer(

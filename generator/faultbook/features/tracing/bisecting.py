@@ -10,18 +10,21 @@ _BEYOND_A_WALL = (1, 2, 4, *(_STRIDE**power for power in range(2, 12)))
 
 
 def oldest_with_bug(
-    line: Sequence[str], ask: Callable[[str], Presence], suspects: Container[str]
+    line: Sequence[str], ask: Callable[[str], Presence], *suspects: Container[str]
 ) -> str:
-    """Go back from the first commit, which has the bug, but never past one that lacks it."""
+    """Go back from the first commit, which has the bug, but never past one that lacks it.
+
+    Each group of `suspects` is searched before the next, and before all the others.
+    """
     seen: dict[int, Presence] = {0: "present"}
-    likely = [place for place, commit in enumerate(line) if commit in suspects]
+    groups = [[place for place, commit in enumerate(line) if commit in each] for each in suspects]
     while True:
         end = min((place for place, bug in seen.items() if bug == "absent"), default=len(line))
         oldest = max(place for place, bug in seen.items() if bug == "present" and place < end)
         if oldest + 1 == end:
             return line[oldest]
         if oldest + 1 not in seen:
-            place = _towards_the_edge(seen, oldest, likely, len(line))
+            place = _towards_the_edge(seen, oldest, groups, len(line))
         elif (beyond := _beyond_the_wall(seen, oldest + 1, end)) is not None:
             place = beyond
         else:
@@ -30,17 +33,18 @@ def oldest_with_bug(
 
 
 def _towards_the_edge(
-    seen: Mapping[int, Presence], oldest: int, likely: Sequence[int], length: int
+    seen: Mapping[int, Presence], oldest: int, groups: Sequence[list[int]], length: int
 ) -> int:
     """Stride until the bug is not seen, and then halve the gap: first among the suspects."""
     edge = min((place for place in seen if place > oldest), default=None)
-    if ahead := [place for place in likely if oldest < place < (edge or length)]:
-        passed = likely.index(ahead[0])
-        if edge:
-            return likely[_between(passed - 1, passed + len(ahead), len(likely))]
-        return ahead[min((_STRIDE - 1) * passed, len(ahead) - 1)]
-    if oldest in likely:
-        return oldest + 1
+    for likely in groups:
+        if ahead := [place for place in likely if oldest < place < (edge or length)]:
+            passed = likely.index(ahead[0])
+            if edge:
+                return likely[_between(passed - 1, passed + len(ahead), len(likely))]
+            return ahead[min((_STRIDE - 1) * passed, len(ahead) - 1)]
+        if oldest in likely:
+            return oldest + 1
     return _between(oldest, edge, length) if edge else min(_STRIDE * oldest + 1, length - 1)
 
 

@@ -116,7 +116,7 @@ def _searched(probe: CommitProbe, case: Case) -> Case:
     with contextlib.suppress(ContradictionError, AccidentError, RepositoryError):
         origin = confirmed_origin(probe, case)
     if origin is None or (origin.of_parent and origin.of_parent.bug == "present"):
-        origin = find_origin(probe, [hunk.path for hunk in needed or hunks.counted(())])
+        origin = find_origin(probe, needed or hunks.counted(()))
     return structs.replace(case, origin=origin.commit)
 
 

@@ -1,11 +1,14 @@
 """Finding the commit from which a bug dates, and judging whether it brought the bug in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from faultbook.checking.accidents import AccidentError
 from faultbook.checking.probes.commits import AS_DECLARED, CommitProbe, Setting, held_to, own_to
 from faultbook.evidence.timeline import Answer, Origin, OriginKind, Presence
 from faultbook.features.tracing.bisecting import oldest_with_bug
+from faultbook.repositories.ancestry import blamed_for, first_parents
+from faultbook.repositories.hunks import Hunk
 
 
 def answer_of(probe: CommitProbe, commit: str) -> tuple[Answer, Setting]:
@@ -40,15 +43,19 @@ def _beside(probe: CommitProbe, parent: str, commit: str) -> Answer:
     return Answer(bug="unknown", finding=finding, day=answer.day, python=answer.python)
 
 
-def find_origin(probe: CommitProbe, paths: Sequence[str]) -> Origin:
-    """Search back from broken. The commits that changed these paths are tried first.
+def find_origin(probe: CommitProbe, hunks: list[Hunk]) -> Origin:
+    """Search back from broken. The commits that changed these hunks' lines are tried first.
 
     Raises `AccidentError`, since what the machine spoilt must not pass for the end of the search.
     """
     commit = probe.history.broken.id
     if (answer := answer_of(probe, commit)[0]).bug != "present":
         raise AccidentError(f"its broken version, run again, {answer.finding or 'passes'}")
-    while older := next(_older_with_bug(probe, commit, paths), None):
+    before_fix = probe.history.hunks.before.basis.commit or commit
+    blamed = blamed_for(probe.checkout.git, before_fix, hunks)
+    search = _Search(probe, blamed, {hunk.path for hunk in hunks})
+    commit = search.along([commit], [commit], answer_of(probe, commit)[1])
+    while older := next(search.older_than(commit), None):
         commit = older
     origin = judged(probe, commit, answer_of(probe, commit)[0])
     for answer in probe.answers.values():
@@ -56,40 +63,38 @@ def find_origin(probe: CommitProbe, paths: Sequence[str]) -> Origin:
     return origin
 
 
-def _older_with_bug(probe: CommitProbe, commit: str, paths: Sequence[str]) -> Iterator[str]:
-    """Go as far as can be along each parent's own line. One that has the bug goes first."""
-    parents = probe.checkout.commit(commit).parents
-    asked = [(parent, *answer_of(probe, parent)) for parent in parents]
-    for parent, answer, setting in sorted(asked, key=lambda each: each[1].bug != "present"):
-        if _soundly(answer) == "absent":
-            continue
-        if answer.bug == "unknown":  # what lies beyond it is likeliest to run as its child does
-            setting = answer_of(probe, commit)[1]
-        elif setting == AS_DECLARED and probe.ask(parent, held_to(parent)).bug == "present":
-            setting = held_to(parent)  # which spares a build for each commit
-        # A branch ends where it left the main line, which has its own turn.
-        span = [parent] if parent == parents[0] else [parent, f"^{parents[0]}"]
-        line = [commit, *_first_parents(probe, *span)]
-        line += probe.checkout.commit(line[-1]).parents[:1] if line[1:] else [parent]
-        suspects = set(_first_parents(probe, *span, paths=paths)) if paths else set()
+@dataclass(frozen=True)
+class _Search:
+    probe: CommitProbe
+    blamed: set[str]  # the commits that last changed the lines that the fix did
+    paths: set[str]
 
-        def ask(each: str, setting: Setting = setting) -> Presence:
-            return _soundly(probe.ask(each, setting))
+    def older_than(self, commit: str) -> Iterator[str]:
+        """Go as far as can be along each parent's own line. One that has the bug goes first."""
+        probe, parents = self.probe, self.probe.checkout.commit(commit).parents
+        asked = [(parent, *answer_of(probe, parent)) for parent in parents]
+        for parent, answer, setting in sorted(asked, key=lambda each: each[1].bug != "present"):
+            # A branch ends where it left the main line, which has its own turn.
+            span = [parent] if parent == parents[0] else [parent, f"^{parents[0]}"]
+            if _soundly(answer) == "present":
+                if setting == AS_DECLARED and probe.ask(parent, held_to(parent)).bug == "present":
+                    setting = held_to(parent)  # which spares a build for each commit
+                yield self.along([parent], span, setting)
+            elif answer.bug == "unknown":  # what lies beyond is likeliest to run as its child does
+                found = self.along([commit, parent], span, answer_of(probe, commit)[1])
+                yield from {found} - {commit}
 
+    def along(self, start: list[str], span: list[str], setting: Setting) -> str:
+        """Search the first parents that follow the `start`, whose first commit has the bug."""
+        probe, git = self.probe, self.probe.checkout.git
+        line = start + first_parents(git, *span)[1:]
+        line += probe.checkout.commit(line[-1]).parents[:1]
+        touching = set(first_parents(git, *span, touching=self.paths))
+        found = oldest_with_bug(
+            line, lambda c: _soundly(probe.ask(c, setting)), self.blamed, touching
+        )
         # A build must be able to see the bug there again, without knowing how it was found.
-        found = (oldest_with_bug(line, ask, suspects), parent)
-        yield from (c for c in found if c != commit and answer_of(probe, c)[0].bug == "present")
-
-
-def _first_parents(probe: CommitProbe, *span: str, paths: Sequence[str] = ()) -> list[str]:
-    # By name alone, so that a file is followed into another folder.
-    names = {"".join(f"\\{c}" for c in path.rpartition("/")[2]) for path in paths}
-    patterns = (f":(glob)**/{name}" for name in names)
-    return (
-        probe.checkout.git.run("rev-list", "--first-parent", *span, "--", *patterns)
-        .decode()
-        .split()
-    )
+        return found if answer_of(probe, found)[0].bug == "present" else start[0]
 
 
 def _soundly(answer: Answer) -> Presence:

@@ -1,0 +1,28 @@
+"""Walking back through commits, and asking git which of them touched some lines."""
+
+import re
+from collections.abc import Iterable
+
+from faultbook.repositories.git import Git
+from faultbook.repositories.hunks import Hunk
+
+_MAX_BLAMED = 10  # hunks
+
+
+def first_parents(git: Git, *span: str, touching: Iterable[str] = ()) -> list[str]:
+    """List a line of commits, newest first. Files go by name, to be followed into other folders."""
+    names = {"".join(f"\\{c}" for c in path.rpartition("/")[2]) for path in touching}
+    patterns = (f":(glob)**/{name}" for name in names)
+    return git.run("rev-list", "--first-parent", *span, "--", *patterns).decode().split()
+
+
+def blamed_for(git: Git, commit: str, hunks: list[Hunk]) -> set[str]:
+    """Find the commits that last changed these hunks' old lines, and the merges that took those."""
+    blamed: set[str] = set()
+    for path, old, _ in hunks[:_MAX_BLAMED]:
+        # Where lines are only added, the one before them stands for the place.
+        lines = () if old is None else (f"-L{max(1, old.start + bool(old))},+{len(old) or 1}",)
+        for flags in (["-w"], ["-w", "--first-parent"]) if lines else ():
+            said = git.answer("blame", "--incremental", *flags, *lines, commit, "--", path)
+            blamed.update(re.findall(r"(?m)^([0-9a-f]{40,64}) \d+ \d+ \d+$", said or ""))
+    return blamed
