@@ -47,6 +47,7 @@ def test_the_commands_and_their_flags():
         "build": "--strict --allow-regressed --site-dir --no-cache --with --quiet --config-file",
         "serve": "--dev-addr --with --quiet --config-file",
         "capture": f"--repo --attempt --base --id --format {RUNNING}",
+        "trace": f"--format {RUNNING}",
         "init": "--source --repo --workflows",
         "new": "--config-file",
         "unpack": "",
@@ -60,7 +61,7 @@ def test_the_options():
     )
     assert " ".join(_Written.__struct_fields__) == f"{options} repos environments"
     repository = "path url install environment import_from test_paths pytest_args files watch"
-    assert " ".join(_WrittenRepository.__struct_fields__) == repository
+    assert " ".join(_WrittenRepository.__struct_fields__) == f"{repository} releases"
     environment = "python requirements groups variables services loopback"
     assert " ".join(_WrittenEnvironment.__struct_fields__) == environment
 
@@ -77,7 +78,8 @@ def test_the_python_api():
     assert {name: shape(getattr(faultbook, name)) for name in names} == {
         "check": "*targets, config=None",
         "grade": "case, source, config=None",
-        "Result": "id kind path status problems runs behaves_like judged_inside current notices",
+        "Result": "id kind path status problems runs behaves_like judged_inside current notices"
+        " history",
         "Run": "passed exit_code elapsed_ms stdout stderr isolation inputs_unchanged observations"
         " commit uncommitted",
         "Observation": "check actual expected passed inputs_unchanged stand_in",

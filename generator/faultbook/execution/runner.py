@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import msgspec
@@ -71,6 +71,20 @@ class Runner:
             self.cache.put(saved)
         return run
 
+    def recall(self, question: object) -> bytes | None:
+        """Find what was concluded from earlier runs, if they would give the same again."""
+        saved = self.cache and self.cache.get(self._key_of_conclusion(question))
+        if saved and isinstance(saved.run, bytes):
+            return saved.run if self.packages.digests(saved.packages) == saved.packages else None
+        return None
+
+    def keep(self, question: object, conclusion: bytes, imports: Iterable[str]) -> None:
+        """Store a conclusion from runs that looked for these packages."""
+        if self.cache and not self.packages.may_have_changed(
+            packages := self.packages.digests(sorted(imports))
+        ):
+            self.cache.put(Saved(self._key_of_conclusion(question), conclusion, packages))
+
     @contextlib.contextmanager
     def retaking(self, take: str) -> Iterator[None]:
         """Run the block's jobs anew, unless they have been run under this very name."""
@@ -116,6 +130,10 @@ class Runner:
             self.dependencies.packages |= saved.packages
         if any(accident.kind == "load" for accident in run.accidents):
             self.starved_keys.append(saved.key)
+
+    def _key_of_conclusion(self, question: object) -> bytes:
+        setting = [self.environment.identity, self.environment.timeout, self._contradictions()]
+        return hashlib.sha256(json.dumps([setting, question]).encode()).digest()[:20]
 
     def _key(self, job: Job, timeout: float, hash_seed: int) -> bytes:
         fields = msgspec.structs.asdict(job) | {"tree": job.tree.digest, "timeout": float(timeout)}

@@ -40,7 +40,7 @@ class Setting(NamedTuple):
     commit: str | None = None  # whose environment every commit gets
 
 
-# What each commit declares, under the fix's Python and as of the fix's day.
+# What each commit declares, under the fix's Python.
 AS_DECLARED = Setting("declared")
 # The same, but with no build of its own where that can make no difference.
 AS_RELEASED = Setting("released")
@@ -74,6 +74,7 @@ class CommitProbe:
             OtherCommits(self.runner) if isinstance(self.runner, ProjectRunner) else None
         )
         self.answers: dict[tuple[str, Setting, bool], Answer] = {}
+        self._imports: set[str] = set()  # of all its runs
         self.executed = self.cached = 0  # of the trees that were run
 
     def ask(self, commit: str, setting: Setting, *, is_past: bool = True) -> Answer:
@@ -130,6 +131,7 @@ class CommitProbe:
                 is_spoilt=error.may_pass,
             )
         outcome = sighting.outcome
+        self._imports |= outcome.imports
         finding = outcome.obstacle or next(iter(sighting.findings.values()), "").lstrip()
         answer = Answer(
             bug=sighting.bug,
@@ -166,7 +168,7 @@ class CommitProbe:
 
     def _recalled(self, *question: object) -> Answer | None:
         """Find an earlier answer. To look up its runs, the commit would have to be installed."""
-        if not (kept := self._installed and self._installed.recall([self._identity, question])):
+        if not (kept := self.runner.recall([self._identity, question])):
             return None
         answer = msgspec.msgpack.decode(kept, type=Answer)
         age = date.today() - date.fromisoformat(answer.day)
@@ -174,8 +176,10 @@ class CommitProbe:
         return None if is_stale else msgspec.structs.replace(answer, cached=True)
 
     def _kept(self, question: tuple[object, ...], answer: Answer) -> Answer:
-        if self._installed and not answer.is_spoilt:
-            self._installed.keep([self._identity, question], msgspec.msgpack.encode(answer))
+        if not answer.is_spoilt:
+            self.runner.keep(
+                [self._identity, question], msgspec.msgpack.encode(answer), self._imports
+            )
         return answer
 
     @functools.cached_property

@@ -40,6 +40,7 @@ class Controls:
     def __post_init__(self) -> None:
         self.failures = failures_to_watch(self.outcomes)
         self.are_cached = True  # whether all runs so far came from the cache
+        self.imports: frozenset[str] = frozenset()
         self.is_spoilt = False  # whether an accident that may pass left one without a result
         self.rerun = functools.cache(self._rerun)
         self._source = functools.cache(
@@ -144,6 +145,7 @@ class Controls:
 
     def _note(self, outcome: Outcome) -> None:
         self.are_cached &= outcome.cached
+        self.imports |= outcome.imports
         self.is_spoilt |= outcome.is_accident and any(
             a.kind != "refusal" for a in outcome.accidents
         )

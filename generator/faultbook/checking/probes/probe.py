@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -26,7 +27,14 @@ NO_BUG_TO_SHOW = "passes, but so does the broken version under this Python"
 _MAX_TRIED_ALONE = 8  # functions
 
 Readings = dict[int, Reading]  # by the index of each watched check
-Edition = tuple[GitTree, bool]  # of the tests, and whether the tree's own configuration applies
+
+
+class Edition(NamedTuple):
+    """A tree with less of the fix's tests."""
+
+    tree: GitTree
+    has_own_config: bool = False
+    is_a_guess: bool = False  # then why a test does not run there is no news
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,8 @@ class Probe:
 
 
 def _sighting(controls: Controls, outcome: Outcome, readings: Readings, label: str) -> Sighting:
-    sighting = judge_tree(replace(outcome, cached=controls.are_cached), readings, label)
+    outcome = replace(outcome, cached=controls.are_cached, imports=controls.imports)
+    sighting = judge_tree(outcome, readings, label)
     causes = {_cause(controls, each) for each in readings.values() if not each.seen.passed}
     return sighting._replace(
         causes=frozenset(causes if sighting.bug == "unknown" else ()), is_spoilt=controls.is_spoilt
@@ -119,7 +128,11 @@ def _cannot_run(readings: Readings) -> list[int]:
 
 
 def _every_edition(whole: GitTree, own: GitTree) -> list[Edition]:
-    return [(whole, False), (own, False), (own, True)]  # the configuration goes last
+    return [
+        Edition(whole),
+        Edition(own),
+        Edition(own, has_own_config=True),
+    ]  # the configuration goes last
 
 
 def _likely_editions(whole: GitTree, own: GitTree) -> list[Edition]:
@@ -129,7 +142,9 @@ def _likely_editions(whole: GitTree, own: GitTree) -> list[Edition]:
         for p in changed_paths(whole, own)
         if p.endswith(".py")
     )
-    return [(whole, False), *[(own, False)] * (not all(map(defines_tests, entries)))]
+    return [Edition(whole)] + [Edition(own, is_a_guess=True)] * (
+        not all(map(defines_tests, entries))
+    )
 
 
 def _ask_with_less(
@@ -149,7 +164,7 @@ def _ask_with_less(
     tests = [seen.check for seen in controls.outcomes["fixed"].observations if seen.test]
     files = {TestId.parse(test).file for test in tests}
     whole, own = history.ready_to_run(tree), history.with_own_helpers(tree, files)
-    for base, is_own in editions(whole, own):
+    for base, is_own, is_a_guess in editions(whole, own):
         for group in _groups(tests, readings):
             stuck = [i for i in _cannot_run(readings) if readings[i].seen.check in group]
             # Pruning helps only a test that did not load.
@@ -159,7 +174,9 @@ def _ask_with_less(
                 observed += answers.values()
                 for index in stuck:
                     reading = _read(controls, index, answers[readings[index].seen.check])
-                    is_news = reading.seen.is_evidence or not readings[index].seen.is_evidence
+                    is_news = reading.seen.is_evidence or not (
+                        is_a_guess or readings[index].seen.is_evidence
+                    )
                     if is_news and _can_be_trusted(controls, index, reading, lean, group):
                         readings[index] = reading
     return observed

@@ -113,7 +113,7 @@ class Installer:
     def on_its_own_day(self, commit: str) -> Dependencies:
         """Give a commit the Python and the packages of its day. Raises `InstallError`."""
         if commit not in self._on_own_days:
-            is_later = self.checkout.commit(commit).day > self.of_fix.version.day
+            is_later = self._is_after_fix(commit)
             install = self._install_with_own_tests if is_later else self._install_as_it_was
             self._on_own_days[commit] = self._with_first_python(
                 commit, self._pythons(commit), install
@@ -139,6 +139,13 @@ class Installer:
         folders = sorted(self.checkout.repository.install, key=len, reverse=True)
         holders = (f for f in folders if tests and all(test.startswith(f"{f}/") for test in tests))
         return next(holders, ".")
+
+    def _is_after_fix(self, commit: str | None) -> bool:
+        """Tell whether a commit may need packages that came out after the fix."""
+        checkout, fix = self.checkout, self.fix.commit
+        if commit is None or checkout.commit(commit).day <= checkout.commit(fix).day:
+            return False
+        return checkout.git.answer("merge-base", commit, fix) != commit
 
     def _pythons_beside_fix(self, commit: str | None) -> Iterator[Python]:
         """Keep to the fix's Python where that can be, so that only the code differs."""
@@ -262,8 +269,10 @@ class Installer:
         wheels = (build.wheel for build in map(version.build, projects) if build)
         names = [wheel.name for wheel in wheels if wheel]
         demands = demands_of(version, running, tester, tests, more, names)
+        own_day = version.day if self._is_after_fix(version.commit) else demands.day
+        tools_day = max(tools_day or demands.day, version.python.released)
         resolution = self._resolve(
-            demands, version.python, running, max(tools_day, version.python.released)
+            replace(demands, day=own_day), version.python, running, tools_day
         )
         variables = self.recipe.variables
         if setup and django.VARIABLE in dict(variables):
@@ -286,9 +295,9 @@ class Installer:
     def _resolve(
         self, demands: Demands, python: Python, running: Gathering, tools_day: date
     ) -> Resolution:
-        """Date only the project's own packages if its tools are newer, as for a later Python."""
+        """Date only the project's own packages as the demands say, and the rest by `tools_day`."""
         cache_dir = self.workshop.cache_dir
-        if demands.day >= tools_day:
+        if demands.day == tools_day:
             return resolve(demands, python, cache_dir)
         own = resolve(replace(demands, lines=tuple(running.lines)), python, cache_dir)
         pins = dict(line.partition("==")[::2] for line in own.lines if "==" in line)

@@ -3,8 +3,6 @@
 import contextlib
 from dataclasses import replace
 
-from faultbook.execution.cache import Cache, Saved
-from faultbook.execution.environments.store import name_for
 from faultbook.execution.environments.uv import InstallError
 from faultbook.execution.projects.declarations import Project
 from faultbook.execution.projects.ingredients import NEEDS_COMPILING
@@ -37,7 +35,7 @@ class CommitRunner(ProjectRunner):
 
 
 class OtherCommits:
-    """Makes the runners, and raises `InstallError` if it cannot. Keeps what their runs showed."""
+    """Makes the runners, and raises `InstallError` if it cannot."""
 
     def __init__(self, of_case: ProjectRunner) -> None:
         self.of_case, self.installer = of_case, of_case.installer
@@ -71,23 +69,3 @@ class OtherCommits:
             is_plain = theirs.only_copies_code and not theirs.needs_packages
             return is_plain and not any(map(NEEDS_COMPILING.fullmatch, paths))
         return False
-
-    def recall(self, question: object) -> bytes | None:
-        """Find what was concluded from earlier runs, unless a run has since been contradicted."""
-        saved = self._cache and self._cache.get(self._key_of(question, self._cache))
-        return saved.run if saved and isinstance(saved.run, bytes) else None
-
-    def keep(self, question: object, conclusion: bytes) -> None:
-        if self._cache:
-            self._cache.put(Saved(self._key_of(question, self._cache), conclusion, {}))
-
-    @property
-    def _cache(self) -> Cache | None:
-        return self.installer.workshop.runner(self.of_case.environment).cache
-
-    def _key_of(self, question: object, cache: Cache) -> bytes:
-        recipe, environment = self.installer.recipe, self.of_case.environment
-        asked_for = [recipe.python, recipe.requirements, recipe.groups, environment.timeout]
-        return name_for(
-            "", question, environment.identity, asked_for, cache.contradictions
-        ).encode()

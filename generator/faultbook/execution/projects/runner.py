@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -63,6 +63,18 @@ class ProjectRunner(Runner):
 
     def installing(self) -> contextlib.AbstractContextManager[None]:
         return _as_install_errors(self.workshop.cache_dir, self.installer.recipe.root)
+
+    def recall(self, question: object) -> bytes | None:
+        return self.workshop.runner(self.environment).recall([question, self._asked_for])
+
+    def keep(self, question: object, conclusion: bytes, imports: Iterable[str]) -> None:
+        # Each commit's packages are pinned, and need not be the fix's.
+        self.workshop.runner(self.environment).keep([question, self._asked_for], conclusion, ())
+
+    @property
+    def _asked_for(self) -> list[object]:
+        recipe = self.installer.recipe
+        return [recipe.python, recipe.requirements, recipe.groups]
 
     def forget_starved_runs(self) -> None:
         self.workshop.forget_starved_runs()
