@@ -257,7 +257,7 @@ class Installer:
         setup: django.DjangoSetup | None,
         notes: Sequence[str] = (),
         needed: Collection[str] = (),
-        tools_day: date = date.min,
+        tools_day: date | None = None,
     ) -> Dependencies:
         """`needed` is what the tester's own code needs, which its lists for tests may repeat."""
         helpers = (Project(version.tree, folder) for folder in tests.projects)
