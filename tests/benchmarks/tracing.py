@@ -38,6 +38,7 @@ def run(root, cases, commits):
         bisections.append(_BISECT.format(**locals(), python=sys.executable))
         broken = fixed
 
+    measure([*FAULTBOOK, "check"], book.root)  # as `capture` leaves the cache
     ours = measure([*FAULTBOOK, "trace"], book.root)
     theirs = measure(["sh", "-ec", "\n".join(bisections)], repo.root)
     found = [json.loads(p.read_text())["origin"] for p in sorted(book.records.glob("*/case.yml"))]

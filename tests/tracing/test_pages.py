@@ -76,7 +76,9 @@ def test_the_commands_work_as_shown(story, url, endings, tmp_path):
     assert "export PYTHONHASHSEED=0 TZ=UTC" in commands
     assert f"pytest=={pytest.__version__}" in commands
     commands = re.sub(
-        r"(?m)^(pip install|python3\S+ -m venv).*", "", commands.replace(URL, str(story.repo.root))
+        r"(?m)^(.venv/bin/pip install|python3\S+ -m venv|cd .*mktemp).*",
+        "",
+        commands.replace(URL, str(story.repo.root)),
     )
     assert re.findall(r"= 1 (\w+) in ", run(commands, tmp_path)) == endings
 

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlsplit, urlunsplit
 import msgspec
 
 from faultbook.base.text import clip, safe_line
-from faultbook.records.catalog import Catalog, Heading, Listing
+from faultbook.records.catalog import Catalog, Heading, Listing, PrivateFix
 from faultbook.records.folder_files import CASE_FILES
 from faultbook.site import urls
 from faultbook.site.pages.records import MarkedSubmission, Neighbours
@@ -59,14 +59,17 @@ class Plan:
         self.withheld: list[Heading] = []  # submissions whose case may be one that cannot be read
         # A private case that cannot be read may have any commit as its fix.
         self.hides_a_fix = any(e.heading.private and not e.heading.digest for e in catalog.listings)
-        self.fixes: dict[tuple[str, str], list[Listing]] = defaultdict(list)
+        self.fixes: dict[tuple[str, str], Heading] = {}  # of the public cases
+        self.private_fixes: dict[str, list[PrivateFix]] = defaultdict(list)  # by repository
         self.consequences: dict[tuple[str, str], list[Heading]] = defaultdict(list)
         for listing in catalog.listings:
             heading = listing.heading
-            if heading.fix:
-                self.fixes[heading.fix].append(listing)
+            if heading.fix and heading.private_fix:
+                self.private_fixes[heading.fix[0]].append(heading.private_fix)
             if self._is_public(heading) and heading.key not in self.owners:
                 self.owners[heading.key] = listing
+                if heading.fix:
+                    self.fixes.setdefault(heading.fix, _as_neighbour(heading))
                 if heading.family:
                     self.families[heading.family].append(_as_neighbour(heading))
         for variants in self.families.values():
@@ -127,8 +130,7 @@ class Plan:
             start = max(0, min(place - _MAX_VARIANTS // 2, len(family) - _MAX_VARIANTS - 1))
             nearest = family[start : start + _MAX_VARIANTS + 1]
         submissions = sorted(self.submissions.get(heading.key, ()), key=lambda e: e.heading.key)
-        suspects = self.fixes.get(_origin_of(heading) or ("", ""), [])
-        public = [each.heading for each in suspects if self.owners.get(each.heading.key) is each]
+        origin = _origin_of(heading) or ("", "")
         consequences = sorted(
             self.consequences.get(heading.fix or ("", ""), ()), key=lambda h: h.key
         )
@@ -138,9 +140,9 @@ class Plan:
             more_variants=len(family) - len(nearest),
             submissions=tuple(submissions[:_MAX_SUBMISSIONS]),
             more_submissions=max(0, len(submissions) - _MAX_SUBMISSIONS),
-            origin_case=_as_neighbour(public[0]) if public else None,
-            is_origin_private=bool(heading.origin and (suspects or self.hides_a_fix))
-            and not public,
+            origin_case=self.fixes.get(origin),
+            hides_origin=bool(heading.origin) and self.hides_a_fix,
+            private_fixes=tuple(self.private_fixes.get(origin[0], ())),
             consequences=tuple(consequences[:_MAX_VARIANTS]),
         )
 

@@ -12,6 +12,7 @@ from msgspec import structs
 
 from faultbook.building.documents import encode_document
 from faultbook.building.manifest import BuiltRecord
+from faultbook.building.origins import may_be_part_of
 from faultbook.checking.examining import (
     Assignment,
     CheckedRecord,
@@ -103,7 +104,9 @@ def publish(
             examined = replace(
                 examined, solution=_as_applied(bench, history, loaded.record, secrets)
             )
-        files = _files(theme, heading, order.near, loaded, examined, trial)
+        files = _files(
+            theme, heading, _hiding_origin(bench, examined, order.near), loaded, examined, trial
+        )
         output.write(site_dir, {url + name: content for name, content in files.items()})
         for name in output.OPTIONAL_FILES - files.keys():
             (site_dir / url / name).unlink(missing_ok=True)
@@ -154,6 +157,14 @@ def _files(
         return {output.TRIAL_FILE: trial, **files} if trial else files
     download = _download(record, examined, evidence)
     return submission_files(theme, heading, record, download, examined, near)
+
+
+def _hiding_origin(bench: Workbench, examined: CheckedRecord, near: Neighbours) -> Neighbours:
+    if examined.origin and examined.history:
+        checkout = bench.checkout(examined.history.repository.name)
+        if may_be_part_of(checkout, examined.origin, near.private_fixes):
+            return structs.replace(near, hides_origin=True)
+    return near
 
 
 def _as_applied(

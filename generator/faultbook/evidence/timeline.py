@@ -108,7 +108,9 @@ class Timeline(Struct, frozen=True, kw_only=True):
 
 
 def _from_to(releases: list[ReleaseFinding]) -> str:
-    return " to ".join(dict.fromkeys([releases[0].tag, releases[-1].tag]))
+    """Name each end by the highest of its commit's tags, which is no floating one such as `v1`."""
+    names = list({each.commit: each.tag for each in releases}.values())
+    return " to ".join(dict.fromkeys([names[0], names[-1]]))
 
 
 def _listed(names: list[str]) -> str:

@@ -15,12 +15,21 @@ from faultbook.records.folder_files import folder_files
 from faultbook.records.hashes import digest_of, fraction, text_hash
 from faultbook.records.loading import Unreadable, load
 from faultbook.records.model import Case, Kind
+from faultbook.records.patch_text import in_plain_form, parts_of
 from faultbook.records.problems import Problem
 from faultbook.records.withholding import without_secret_files
 
 _SETTLED_NS = 2_000_000_000  # within a coarse clock's tick, a file can change and keep its time
 
 PATCH_MARK = "patch:"
+
+
+class PrivateFix(Struct, frozen=True, array_like=True):
+    """Where the versions of a case with no page lie in its repository."""
+
+    broken: str
+    commits: tuple[str, ...]
+    patched: tuple[str, ...]  # the files that its patches change
 
 
 class Heading(Struct, frozen=True, array_like=True, gc=False):
@@ -43,6 +52,7 @@ class Heading(Struct, frozen=True, array_like=True, gc=False):
     fix: tuple[str, str] | None = None  # its repository, and the commit or patch that fixed it
     private: bool = False  # one that cannot be read, and does not say so, is neither
     origin: str | None = None  # the commit from which it says that its bug dates
+    private_fix: PrivateFix | None = None
 
     @property
     def key(self) -> str:
@@ -90,9 +100,18 @@ def heading_of(entry: Entry) -> Heading:
         stands_alone=isinstance(record, Case) or record.stands_alone,
         notices=tuple(notices),
         fix=fix_of(case) if case else None,
+        private_fix=_private_fix(case) if case else None,
         origin=case.origin.lower() if case and case.origin else None,
         clutter=digest_of(repr(loaded.passed_over)) if loaded.passed_over else "",
     )
+
+
+def _private_fix(case: Case) -> PrivateFix | None:
+    if case.visibility == "public" or not (broken := case.implementations.broken.commit):
+        return None
+    parts = (part for patch in case.patches.values() for part in parts_of(in_plain_form(patch))[1])
+    commits = (v.commit for role, v in case.versions.items() if v.commit and role != "broken")
+    return PrivateFix(broken, (*commits,), tuple(path for part in parts for path in part.paths))
 
 
 def label(text: str | int | None) -> str | None:

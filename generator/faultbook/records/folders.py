@@ -147,7 +147,7 @@ def _take_history(raw: dict[str, Any], contents: dict[str, bytes]) -> dict[str, 
             raise RecordError(_no_such_file(file, contents), field=("minimal_fix",))
         with _locating_errors(file, {}):
             history["minimal_fix"] = {"patch": decode_patch(contents[file])}
-        if file not in raw.get("versions", {}).values():
+        if file not in (str(v).removeprefix("./") for v in raw.get("versions", {}).values()):
             del contents[file]
     return history
 

@@ -59,7 +59,7 @@ def _submission_files(submission: Submission) -> dict[str, bytes]:
 
 def _case_files(case: Case) -> dict[str, bytes]:
     sources = {f"{role}.py": as_utf8_module(text) for role, text in case.sources.items()}
-    patches = {f"{role}.patch": original_bytes(patch) for role, patch in case.patches.items()}
+    patches = {_file_of(case, name): original_bytes(patch) for name, patch in case.patches.items()}
     if case.is_program:
         return sources
     return {
@@ -67,6 +67,11 @@ def _case_files(case: Case) -> dict[str, bytes]:
         **sources,
         **patches,
     }
+
+
+def _file_of(case: Case, patch: str) -> str:
+    is_taken = patch == "minimal" and "minimal.patch" in (case.files or ())
+    return "minimal-2.patch" if is_taken else f"{patch}.patch"
 
 
 def _case_file(case: Case) -> dict[str, Any]:
@@ -81,7 +86,7 @@ def _case_file(case: Case) -> dict[str, Any]:
     if case.repo is not None:
         data["versions"] = {r: v.commit or f"{r}.patch" for r, v in case.versions.items()}
     if case.minimal_fix:
-        data["minimal_fix"] = "minimal.patch"
+        data["minimal_fix"] = _file_of(case, "minimal")
     if hidden := [name for name in case.files or () if is_clutter_path(name)]:
         data["include"] = hidden
     if case.calls:

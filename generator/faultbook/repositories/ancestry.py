@@ -9,6 +9,11 @@ from faultbook.repositories.hunks import Hunk
 _MAX_BLAMED = 10  # hunks
 
 
+def is_ancestor(git: Git, older: str, newer: str) -> bool:
+    """Tell whether one commit leads to another, or is that one."""
+    return git.answer("merge-base", "--is-ancestor", older, newer) is not None
+
+
 def first_parents(git: Git, *span: str, touching: Iterable[str] = ()) -> list[str]:
     """List a line of commits, newest first. Files go by name, to be followed into other folders."""
     names = {"".join(f"\\{c}" for c in path.rpartition("/")[2]) for path in touching}

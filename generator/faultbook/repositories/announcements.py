@@ -19,7 +19,7 @@ _LINK = re.compile(
     r"|`(?P<rest>[^`<]*?) ?<(?P<rest_url>[^>`]*)>`__?"
 )
 _ISSUE_URL = re.compile(r"https?://[^\s<>()`]+/(?:issues|pull|merge_requests|ticket)/\d+")
-_FRAGMENT_NUMBER = re.compile(r"(?:.*/)?(?:gh-)?(?:issue-?)?([1-9]\d{0,6})\.[^/]*")
+_FRAGMENT_NUMBER = re.compile(r"(?:^|/)(?:gh-)?(?:issue-?)?([1-9]\d{0,6})\.(?!x\b|\d)[^/]*$")
 _ROLE = re.compile(
     r"(?::[\w:-]+:|\{[\w:-]+\})`(?:([^`<]+?) <[^>`]*>|~(?:[\w.]*\.)?([^`]*)|[.!]?([^`]*))`"
 )
@@ -40,7 +40,7 @@ class Announcement(NamedTuple):
     def issues(self, url: str | None) -> list[str]:
         """Give the addresses of the issues that it names. A bare number needs the repository's."""
         unlinked = _LINK.sub("", self.text)  # a link's number may be another project's
-        numbers = _FRAGMENT_NUMBER.findall(self.path)[:1] + numbers_in(_ISSUE_URL.sub("", unlinked))
+        numbers = _FRAGMENT_NUMBER.findall(self.path) + numbers_in(_ISSUE_URL.sub("", unlinked))
         own = [f"{url}/issues/{number}" for number in numbers] if url else []
         return list(dict.fromkeys([*own, *_ISSUE_URL.findall(self.text)]))
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -12,9 +13,10 @@ import msgspec
 
 from faultbook.base.folders import PACKAGE, tree_digest
 from faultbook.base.text import clip
+from faultbook.checking.probes.easing import edition_for_history
 from faultbook.checking.probes.probe import Probe
-from faultbook.checking.probes.thinner import thinner
 from faultbook.checking.runnable import RunnableCase
+from faultbook.checking.secrets.changed_files import keys_dropped_since
 from faultbook.checking.secrets.masking import masked, secrets_for
 from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Outcome
@@ -29,6 +31,7 @@ from faultbook.records.secrets import Secrets
 from faultbook.repositories.model import RepositoryError
 
 _MAX_FINDING = 700
+_LIKE_A_KEY = re.compile(r"(?=\S*\d)[\w+/=!@#$%^&*.-]{8,}")
 _UNTIL_INSTALLED_AGAIN = timedelta(7)  # a Python or a package may have come since
 _CHECKED_BY = ("tests", "test_data", "checks", "entry", "setup", "timeout", "exact")
 
@@ -56,6 +59,13 @@ def own_to(commit: str) -> Setting:
     return Setting("own", commit)
 
 
+class Question(NamedTuple):
+    commit: str
+    setting: Setting
+    is_past: bool  # whether it is broken or an ancestor, and so cannot have the attempt's faults
+    hash_seed: int
+
+
 @dataclass
 class CommitProbe:
     """A case whose versions `shows_a_bug` accepts."""
@@ -73,20 +83,26 @@ class CommitProbe:
         self._installed = (
             OtherCommits(self.runner) if isinstance(self.runner, ProjectRunner) else None
         )
-        self.answers: dict[tuple[str, Setting, bool], Answer] = {}
+        self.answers: dict[Question, Answer] = {}
         self._imports: set[str] = set()  # of all its runs
         self.executed = self.cached = 0  # of the trees that were run
 
-    def ask(self, commit: str, setting: Setting, *, is_past: bool = True) -> Answer:
-        """Ask a commit. One that `is_past` is broken or its ancestor, so it lacks the attempt."""
-        key = commit, setting if self._installed else AS_DECLARED, is_past
-        if key not in self.answers:
-            answer = self.answers[key] = self._recalled(*key) or self._kept(
-                key, self._observed(*key)
-            )
+    def ask(
+        self, commit: str, setting: Setting, *, is_past: bool = True, hash_seed: int = 0
+    ) -> Answer:
+        question = self._question(commit, setting, is_past, hash_seed)
+        if question not in self.answers:
+            if (answer := self._recalled(question)) is None:
+                answer = self._observed(*question)
+                self._keep(question, answer)
+            self.answers[question] = answer
             if answer.python:
                 self.count(is_cached=answer.cached)
-        return self.answers[key]
+        return self.answers[question]
+
+    def remembers(self, commit: str, setting: Setting, *, is_past: bool) -> Answer | None:
+        """Give the answer if it needs no run."""
+        return self._recalled(self._question(commit, setting, is_past, 0))
 
     def ask_in_turn(
         self, commit: str, settings: Sequence[Setting], *, is_past: bool = True
@@ -103,13 +119,16 @@ class CommitProbe:
 
     @functools.cached_property
     def edition(self) -> RunnableCase:
-        return thinner(self.runner, self.runnable, self.outcomes)
+        return edition_for_history(self.runner, self.runnable, self.outcomes)
 
     def count(self, *, is_cached: bool) -> None:
         self.cached += is_cached
         self.executed += not is_cached
 
-    def _observed(self, commit: str, setting: Setting, is_past: bool) -> Answer:
+    def _question(self, commit: str, setting: Setting, is_past: bool, hash_seed: int) -> Question:
+        return Question(commit, setting if self._installed else AS_DECLARED, is_past, hash_seed)
+
+    def _observed(self, commit: str, setting: Setting, is_past: bool, hash_seed: int) -> Answer:
         if setting == AS_RELEASED:
             setting = self._cheapest_for(commit)
         today = date.today().isoformat()
@@ -117,7 +136,9 @@ class CommitProbe:
         try:
             tree, runner = self.checkout.tree(commit), self._runner_for(commit, setting)
             probe = Probe(runner, self.edition, {role: self.outcomes[role] for role in roles})
-            sighting = probe.ask_commit(tree, is_past=is_past, is_usual=setting == AS_DECLARED)
+            sighting = probe.ask_commit(
+                tree, hash_seed, is_past=is_past, is_usual=setting == AS_DECLARED
+            )
         except RepositoryError as error:
             return Answer(
                 bug="unknown", finding=f"cannot be read: {error}", day=today, is_spoilt=True
@@ -142,8 +163,16 @@ class CommitProbe:
             is_spoilt=sighting.is_spoilt,
             cached=outcome.cached,
         )
-        answer = masked(answer, secrets_for([], [tree], Secrets())) if finding else answer
+        if finding:
+            # To search a commit's code takes longer than to run it.
+            keys = keys_dropped_since(tree, self.history) if self._is_news(finding) else Secrets()
+            answer = masked(answer, secrets_for([], [tree], keys))
         return msgspec.structs.replace(answer, finding=clip(answer.finding, _MAX_FINDING))
+
+    def _is_news(self, finding: str) -> bool:
+        """Tell whether a finding has a word that may be a key, and that broken's runs lack."""
+        known = repr([(seen.check, seen.actual) for seen in self.outcomes["broken"].observations])
+        return any(word not in known for word in _LIKE_A_KEY.findall(finding))
 
     def _may_run_elsewhere(self, causes: Set[Cause]) -> bool:
         has_packages = self._installed and self._installed.installer.of_fix.needs_packages
@@ -166,7 +195,7 @@ class CommitProbe:
             return self._installed.held_to(setting.commit, commit)
         return self._installed.as_declared(commit)
 
-    def _recalled(self, *question: object) -> Answer | None:
+    def _recalled(self, question: Question) -> Answer | None:
         """Find an earlier answer. To look up its runs, the commit would have to be installed."""
         if not (kept := self.runner.recall([self._identity, question])):
             return None
@@ -175,12 +204,11 @@ class CommitProbe:
         is_stale = answer.python is None and age > _UNTIL_INSTALLED_AGAIN
         return None if is_stale else msgspec.structs.replace(answer, cached=True)
 
-    def _kept(self, question: tuple[object, ...], answer: Answer) -> Answer:
+    def _keep(self, question: Question, answer: Answer) -> None:
         if not answer.is_spoilt:
             self.runner.keep(
                 [self._identity, question], msgspec.msgpack.encode(answer), self._imports
             )
-        return answer
 
     @functools.cached_property
     def _identity(self) -> list[object]:

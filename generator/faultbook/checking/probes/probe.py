@@ -16,15 +16,13 @@ from faultbook.evidence.model import Outcome
 from faultbook.evidence.observations import RAISED, Observation, is_failed_assertion, unobserved
 from faultbook.evidence.presence import Cause, Reading, Sighting, judge_tree
 from faultbook.execution.runner import Runner
-from faultbook.harnesses.tests.missing_names import modules_named_in
+from faultbook.harnesses.tests.missing_names import lacks_a_package, modules_named_in
 from faultbook.harnesses.tests.pruning import pruned
 from faultbook.repositories.entries import GitTree, changed_paths
 from faultbook.repositories.modules import defines_tests
 
 FIXED_FAILS_TOO = "so does the fixed version when it is run again, so the cause is not in the code"
 NO_BUG_TO_SHOW = "passes, but so does the broken version under this Python"
-
-_MAX_TRIED_ALONE = 8  # functions
 
 Readings = dict[int, Reading]  # by the index of each watched check
 
@@ -35,6 +33,7 @@ class Edition(NamedTuple):
     tree: GitTree
     has_own_config: bool = False
     is_a_guess: bool = False  # then why a test does not run there is no news
+    most_alone: int = 8  # functions, each of which is also tried without the others
 
 
 @dataclass(frozen=True)
@@ -58,13 +57,15 @@ class Probe:
             _ask_the_fix_again(controls, readings)
         return _sighting(controls, outcome, readings, label)
 
-    def ask_commit(self, tree: GitTree, *, is_past: bool, is_usual: bool) -> Sighting:
+    def ask_commit(
+        self, tree: GitTree, hash_seed: int, *, is_past: bool, is_usual: bool
+    ) -> Sighting:
         """Do as `ask` in fewer runs, for one of many commits. No test of its own stands in.
 
         The tests of one that `is_past` know nothing of the bug. If the runner `is_usual`, the
         case's versions had the same.
         """
-        controls, outcome = self._first_try(tree, 0)
+        controls, outcome = self._first_try(tree, hash_seed)
         controls.take = outcome.day  # so that all of a day's commits share their controls
         readings = _read_all(controls, outcome)
         if not outcome.obstacle:
@@ -97,8 +98,10 @@ def _cause(controls: Controls, reading: Reading) -> Cause:
     """Judge what may keep a check from telling."""
     if reading.remark:
         return "environment" if reading.remark == FIXED_FAILS_TOO else "code"
-    if modules := modules_named_in(str(reading.seen.actual)):
-        return "code" if modules <= {*controls.history.own_packages} else "environment"
+    if modules := modules_named_in(failure := str(reading.seen.actual)):
+        is_own = modules <= {*controls.history.own_packages}
+        # If a whole package of its own is missing, it may only lie in another folder.
+        return "code" if is_own and not lacks_a_package(failure) else "environment"
     if not reading.seen.is_evidence:
         return "environment"
     is_judged = is_failed_assertion(reading.seen) or controls.lacks_a_name(reading.seen)
@@ -142,9 +145,8 @@ def _likely_editions(whole: GitTree, own: GitTree) -> list[Edition]:
         for p in changed_paths(whole, own)
         if p.endswith(".py")
     )
-    return [Edition(whole)] + [Edition(own, is_a_guess=True)] * (
-        not all(map(defines_tests, entries))
-    )
+    guess = Edition(own, is_a_guess=True, most_alone=0)
+    return [Edition(whole, most_alone=2)] + [guess] * (not all(map(defines_tests, entries)))
 
 
 def _ask_with_less(
@@ -164,8 +166,8 @@ def _ask_with_less(
     tests = [seen.check for seen in controls.outcomes["fixed"].observations if seen.test]
     files = {TestId.parse(test).file for test in tests}
     whole, own = history.ready_to_run(tree), history.with_own_helpers(tree, files)
-    for base, is_own, is_a_guess in editions(whole, own):
-        for group in _groups(tests, readings):
+    for base, is_own, is_a_guess, most_alone in editions(whole, own):
+        for group in _groups(tests, readings, most_alone):
             stuck = [i for i in _cannot_run(readings) if readings[i].seen.check in group]
             # Pruning helps only a test that did not load.
             if any(base is own or not readings[index].seen.is_evidence for index in stuck):
@@ -189,12 +191,12 @@ def _with_passes(outcome: Outcome, later: list[Observation]) -> Outcome:
     return replace(outcome, observations=filled)
 
 
-def _groups(tests: list[str], readings: Readings) -> Iterator[list[str]]:
+def _groups(tests: list[str], readings: Readings, most: int) -> Iterator[list[str]]:
     """Yield all the tests, and then each function that does not load, as another may be why."""
     yield tests
     unloaded = (readings[i].seen for i in _cannot_run(readings) if not readings[i].seen.is_evidence)
     functions = dict.fromkeys(TestId.parse(seen.check).function for seen in unloaded)
-    for function in itertools.islice(functions, _MAX_TRIED_ALONE):
+    for function in itertools.islice(functions, most):
         if (own := [test for test in tests if TestId.parse(test).function == function]) != tests:
             yield own
 

@@ -10,8 +10,10 @@ from faultbook.records.folder_files import CASE_FILES
 from faultbook.records.secret_files import key_lines
 from faultbook.records.secrets import Secrets
 from faultbook.repositories.checkout import Change
-from faultbook.repositories.entries import Entry, changed_paths
+from faultbook.repositories.entries import Entry, GitTree, changed_paths
+from faultbook.repositories.following import present_path
 from faultbook.repositories.history import History
+from faultbook.repositories.overlay import changed_code
 
 _MAX_FILE_BYTES = 2_000_000
 _MARKS_OF_RECORDS = tuple(f"/{name}" for name in (*CASE_FILES, ".case.schema.json"))
@@ -37,9 +39,24 @@ def with_changes_of(history: History, origin: Change | None, known: Secrets) -> 
                 found.append(Secrets(credentials=frozenset(_hard_coded(path, old, new))))
             binaries += [(path, text) for text in texts if "\0" in text or "\ufffd" in text]
     found.append(Secrets(casebook=tuple(_former_records(history, origin))))
+    for tree in (origin.before, origin.after) if origin else ():
+        found.append(keys_dropped_since(tree, history))
     secrets = Secrets.of_all(found)
     tainted = (path for path, text in binaries if secrets.mask_source(text) != text)
     return replace(secrets, binaries=frozenset(history.prefix + path for path in tainted))
+
+
+def keys_dropped_since(old: GitTree, history: History) -> Secrets:
+    """Find the keys in an older commit's code, as if the fix had changed all that differs."""
+    fixed, keys = history.changes["fixed"].after, set[str]()
+    for path in changed_code(old, fixed, history.repository):
+        if _named_keys(path, text := _text_of(old.entries.get(path))):
+            keys.update(
+                _hard_coded(
+                    path, text, _text_of(fixed.entries.get(present_path(path, fixed) or ""))
+                )
+            )
+    return Secrets(credentials=frozenset(keys))
 
 
 def _text_of(entry: Entry | None) -> str:

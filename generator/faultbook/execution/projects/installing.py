@@ -28,6 +28,7 @@ from faultbook.execution.projects.demands import any_version_of, demands_of
 from faultbook.execution.projects.gathering import Gathering
 from faultbook.execution.projects.versions import Version
 from faultbook.execution.projects.workshop import Workshop
+from faultbook.repositories.ancestry import is_ancestor
 from faultbook.repositories.checkout import Checkout
 from faultbook.repositories.entries import GitTree
 
@@ -145,7 +146,7 @@ class Installer:
         checkout, fix = self.checkout, self.fix.commit
         if commit is None or checkout.commit(commit).day <= checkout.commit(fix).day:
             return False
-        return checkout.git.answer("merge-base", commit, fix) != commit
+        return not is_ancestor(checkout.git, commit, fix)
 
     def _pythons_beside_fix(self, commit: str | None) -> Iterator[Python]:
         """Keep to the fix's Python where that can be, so that only the code differs."""
@@ -226,9 +227,11 @@ class Installer:
     def _install_as_it_was(self, version: Version) -> Dependencies:
         """Date only its own packages. The fix's tests need a pytest that knows their settings."""
         tests, more, setup = self._for_tests_of(self.of_fix.version, version.python)
-        none = Gathering(version.python, {}, lambda _: ())
-        more += any_version_of(tests.lines)
-        return self._with(version, version, none, more, setup, tools_day=self.of_fix.version.day)
+        none, day = Gathering(version.python, {}, lambda _: ()), self.of_fix.version.day
+        return _with_most_of(
+            set(any_version_of(tests.lines)),
+            lambda kept: self._with(version, version, none, [*more, *kept], setup, tools_day=day),
+        )
 
     def _install_with_own_tests(self, version: Version) -> Dependencies:
         """Install its own test dependencies, and those of the fix's tests that it lacks."""
@@ -237,16 +240,10 @@ class Installer:
         dropped = set(any_version_of(tests.lines))
         if version.commit is None:
             dropped -= self._broken_plugins
-        plugins = {name for name in dropped if name.startswith("pytest")}
-        if version.commit is None:
-            self._old_plugins = plugins - {"pytest", *any_version_of(own.lines)}
-        for kept in (dropped, plugins):
-            try:
-                return self._with(version, version, own, [*more, *kept], setup)
-            except InstallError as error:
-                if error.may_pass:
-                    raise
-        return self._with(version, version, own, more, setup)
+            self._old_plugins = _plugins_among(dropped) - {"pytest", *any_version_of(own.lines)}
+        return _with_most_of(
+            dropped, lambda kept: self._with(version, version, own, [*more, *kept], setup)
+        )
 
     def _with(
         self,
@@ -304,3 +301,18 @@ class Installer:
         return resolve(
             replace(demands, day=tools_day, pins={**demands.pins, **pins}), python, cache_dir
         )
+
+
+def _with_most_of(names: set[str], install: Callable[[set[str]], Dependencies]) -> Dependencies:
+    """Install with all these packages, or else with pytest's plugins alone, or else with none."""
+    for kept in (names, _plugins_among(names)):
+        try:
+            return install(kept)
+        except InstallError as error:
+            if error.may_pass:
+                raise
+    return install(set())
+
+
+def _plugins_among(names: set[str]) -> set[str]:
+    return {name for name in names if name.startswith("pytest")}

@@ -43,16 +43,15 @@ class OtherCommits:
     def as_declared(self, commit: str) -> CommitRunner:
         with self.of_case.installing():
             self.installer.require_python_of_fix(commit)
-            self.installer.dependencies(commit)
-        return CommitRunner(self.installer, commit, None)
+            return self._built(commit, None)
 
     def held_to(self, other: str, commit: str) -> CommitRunner:
         with self.of_case.installing():
-            return CommitRunner(self.installer, commit, self.installer.dependencies(other))
+            return self._built(commit, self.installer.dependencies(other))
 
     def on_the_day_of(self, other: str, commit: str) -> CommitRunner:
         with self.of_case.installing():
-            return CommitRunner(self.installer, commit, self.installer.on_its_own_day(other))
+            return self._built(commit, self.installer.on_its_own_day(other))
 
     def can_stand_for(self, other: str, commit: str) -> bool:
         """Tell whether another commit's environment will do for this one.
@@ -69,3 +68,10 @@ class OtherCommits:
             is_plain = theirs.only_copies_code and not theirs.needs_packages
             return is_plain and not any(map(NEEDS_COMPILING.fullmatch, paths))
         return False
+
+    def _built(self, commit: str, held: Dependencies | None) -> CommitRunner:
+        """Build it ahead of its runs, which would not tell the network's failure from its own."""
+        runner = CommitRunner(self.installer, commit, held)
+        dependencies, tree = runner.installation_of(self.installer.checkout.tree(commit))
+        dependencies.builds(tree)
+        return runner

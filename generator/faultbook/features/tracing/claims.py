@@ -5,8 +5,9 @@ from faultbook.checking.accidents import AccidentError
 from faultbook.checking.probes.commits import CommitProbe
 from faultbook.evidence.timeline import Origin
 from faultbook.features.tracing.minimising import Trimmer
-from faultbook.features.tracing.origins import answer_of, judged
+from faultbook.features.tracing.origins import answer_of, judged, passes_each_time
 from faultbook.records.model import Case
+from faultbook.repositories.ancestry import is_ancestor
 from faultbook.repositories.hunks import Hunk
 from faultbook.repositories.model import PatchError
 
@@ -21,10 +22,12 @@ def confirmed_origin(probe: CommitProbe, case: Case) -> Origin | None:
         return None
     checkout = probe.checkout
     commit = checkout.commit(case.origin).id
-    is_older = checkout.git.answer("merge-base", commit, probe.history.broken.id) == commit
+    is_older = is_ancestor(checkout.git, commit, probe.history.broken.id)
     if not is_older and not checkout.is_shallow:
         raise ContradictionError(f"{commit[:8]} is no ancestor of the broken version")
-    answer, _ = answer_of(probe, commit)
+    answer, setting = answer_of(probe, commit)
+    if answer.bug == "absent" and not passes_each_time(probe, commit, setting):
+        raise AccidentError(f"{commit[:8]} passes in some runs, and not in others")
     if answer.bug == "absent":
         raise ContradictionError(f"the checks pass on {commit[:8]}, so it lacks the bug")
     if answer.bug == "unknown":

@@ -131,14 +131,21 @@ def _write(listing: Listing, news: dict[str, str | None]) -> None:
         if not isinstance(loaded, Loaded) or digest_of(loaded.text) != listing.heading.digest:
             raise RecordError("changed meanwhile")
         content, keys = case_file.read_bytes(), dict(news)
-        named = parse_yaml(decode_text(content, encoding), lambda _: True)[0].get("minimal_fix")
-        outdated = named if "minimal_fix" in news and _OUR_PATCH.fullmatch(named or "") else None
+        outdated = _own_patch(decode_text(content, encoding)) if "minimal_fix" in news else None
         if patch := news.get("minimal_fix"):
             keys["minimal_fix"] = name = outdated or _name_for(folder, original_bytes(patch))
             drafts.write({folder / name: original_bytes(patch)})
         drafts.write({case_file: with_keys(content, encoding, keys)})
     if outdated and not patch:  # or it would count as a helper from now on
         (folder / outdated).unlink()
+
+
+def _own_patch(case_text: str) -> str | None:
+    """Name the `minimal_fix`, if it has a name of ours and is no version too."""
+    keys = parse_yaml(case_text, lambda _: True)[0]
+    name = str(keys.get("minimal_fix")).removeprefix("./")
+    versions = {str(version).removeprefix("./") for version in keys["versions"].values()}
+    return name if _OUR_PATCH.fullmatch(name) and name not in versions else None
 
 
 def _name_for(folder: Path, patch: bytes) -> str:

@@ -34,10 +34,15 @@ class Trimmer:
                     kept = rest
             if size == 1 and len(kept) == before:
                 break
-        return kept
+        # A file that gives way to a folder goes unasked.
+        return self.hunks.made_in(self.hunks.tree_with(kept)) or kept
 
     def spare_among(self, chosen: Sequence[Hunk]) -> Iterator[Hunk]:
-        return (hunk for hunk in chosen if self.suffice([each for each in chosen if each != hunk]))
+        whole = self.hunks.tree_with(chosen).digest
+        for hunk in chosen:
+            rest = [each for each in chosen if each != hunk]
+            if self.hunks.tree_with(rest).digest != whole and self.suffice(rest):
+                yield hunk
 
     def suffice(self, chosen: Collection[Hunk]) -> bool:
         if (key := frozenset(chosen)) not in self._known:

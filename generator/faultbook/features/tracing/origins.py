@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from faultbook.checking.accidents import AccidentError
-from faultbook.checking.probes.commits import AS_DECLARED, CommitProbe, Setting, held_to, own_to
+from faultbook.checking.probes.commits import (
+    AS_DECLARED,
+    AS_RELEASED,
+    CommitProbe,
+    Setting,
+    held_to,
+    own_to,
+)
 from faultbook.evidence.timeline import Answer, Origin, OriginKind, Presence
 from faultbook.features.tracing.bisecting import oldest_with_bug
 from faultbook.repositories.ancestry import blamed_for, first_parents
@@ -12,10 +19,22 @@ from faultbook.repositories.hunks import Hunk
 
 
 def answer_of(probe: CommitProbe, commit: str) -> tuple[Answer, Setting]:
-    """Ask a commit in the case's own environment, and in its own if that cannot tell."""
-    return probe.ask_in_turn(
-        commit, (held_to(probe.history.broken.id), AS_DECLARED, own_to(commit))
-    )
+    """Ask a commit in the case's own environment, and in its own if that cannot tell.
+
+    What it shows with its own dependencies overrules: a bug may have come with an upgrade.
+    """
+    held = held_to(probe.history.broken.id)
+    answer, setting = probe.ask_in_turn(commit, (held, AS_DECLARED, own_to(commit)))
+    if setting == held and answer.bug != "unknown":
+        declared = probe.ask(commit, AS_RELEASED)
+        if declared.is_spoilt or declared.bug not in (answer.bug, "unknown"):
+            return declared, AS_DECLARED
+    return answer, setting
+
+
+def passes_each_time(probe: CommitProbe, commit: str, setting: Setting) -> bool:
+    """Ask a commit that has passed twice more. One pass may be luck, or the order of a set."""
+    return all(probe.ask(commit, setting, hash_seed=seed).bug == "absent" for seed in (1, 2))
 
 
 def judged(probe: CommitProbe, commit: str, answer: Answer) -> Origin:
@@ -37,9 +56,16 @@ def judged(probe: CommitProbe, commit: str, answer: Answer) -> Origin:
 
 def _beside(probe: CommitProbe, parent: str, commit: str) -> Answer:
     answer, setting = answer_of(probe, parent)
-    if answer.bug != "absent" or probe.ask(commit, setting).bug == "present":
+    if answer.bug != "absent":
         return answer
-    finding = "passes, but only with a Python or packages under which its child shows no such bug"
+    if probe.ask(commit, setting).bug != "present":
+        finding = "passes, but only with a Python or packages under which its child shows no bug"
+    elif not passes_each_time(probe, parent, setting):
+        finding = "passes in some runs, and not in others"
+    elif probe.ask(commit, setting, hash_seed=1).bug != "present":
+        finding = "passes, but its child does not fail in every run"
+    else:
+        return answer
     return Answer(bug="unknown", finding=finding, day=answer.day, python=answer.python)
 
 
@@ -94,7 +120,10 @@ class _Search:
             line, lambda c: _soundly(probe.ask(c, setting)), self.blamed, touching
         )
         # A build must be able to see the bug there again, without knowing how it was found.
-        return found if answer_of(probe, found)[0].bug == "present" else start[0]
+        bug = answer_of(probe, found)[0].bug
+        if bug == "absent" and setting != AS_DECLARED:
+            return self.along(start, span, AS_DECLARED)
+        return found if bug == "present" else start[0]
 
 
 def _soundly(answer: Answer) -> Presence:

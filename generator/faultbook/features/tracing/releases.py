@@ -36,6 +36,9 @@ def releases_of(probe: CommitProbe) -> tuple[list[ReleaseFinding], list[str]]:
 
     sample = Sample(releases, run, after, past, earlier=past | (older - after))
     sample.take()
+    unrun = (release for release in releases if release not in answers)
+    earlier = {r: probe.remembers(r.commit, AS_RELEASED, is_past=r in past) for r in unrun}
+    sample.heed({r: _STATES[a.bug] for r, a in earlier.items() if a and a.bug != "unknown"})
     findings = [
         ReleaseFinding(
             tag=tag,

@@ -1,7 +1,7 @@
-"""Choosing the few releases to run. The choice is the same whatever is cached."""
+"""Choosing the few releases to run."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from faultbook.evidence.timeline import ReleaseState
@@ -35,10 +35,17 @@ class Sample:
         self._go_forward(sorted(self.after_fix, key=age_order))
         for line in itertools.islice(self._side_lines(), _MAX_SIDE_LINES):
             self._go_forward(line)
-            if place := self.releases.index(line[0]):
-                self._ask(self.releases[place - 1])  # which tells whether that one mended it
+            previous = self.releases[max(0, self.releases.index(line[0]) - 1)]
+            if self.state_of(previous) == "unknown":
+                self._ask(previous)  # which tells whether the line's first mended it
         for previous, release in itertools.pairwise(self.releases):
             if release in self.after_fix and previous not in self.after_fix:
+                self._ask(release)
+
+    def heed(self, seen_before: Mapping[Release, ReleaseState]) -> None:
+        """Take in the runs of earlier builds, but only if one contradicts what is inferred."""
+        if any(self.state_of(r) not in (state, "unknown") for r, state in seen_before.items()):
+            for release in seen_before:
                 self._ask(release)
 
     def state_of(self, release: Release) -> ReleaseState:
@@ -46,6 +53,8 @@ class Sample:
         if release in self.states:
             return self.states[release]
         peers = [r for r in self.states if (r in self.after_fix) == (release in self.after_fix)]
+        if release in self.earlier:  # a later backport says nothing of where its line began
+            peers = [other for other in peers if other in self.earlier]
         older = [other for other in peers if release.descends_from(other)]
         newer = [other for other in peers if other.descends_from(release)]
         nearest = [r for r in older if not any(o != r and o.descends_from(r) for o in older)]

@@ -41,10 +41,11 @@ def with_findings_of(probe: CommitProbe, case: Case, evidence: Evidence) -> Evid
             yield
         except ContradictionError as error:
             faults["refuted"].append(Problem(f"{key}: {error}. `faultbook trace` searches again"))
-        except RepositoryError as error:
-            faults["error"].append(Problem(f"{key}: {error}"))
-        except AccidentError as error:
-            doubts.append(f"its `{key}` is not confirmed: {error}")
+        except (AccidentError, RepositoryError) as error:
+            if isinstance(error, AccidentError) or probe.checkout.is_shallow:
+                doubts.append(f"its `{key}` is not confirmed: {error}")
+            else:
+                faults["error"].append(Problem(f"{key}: {error}"))
 
     origin = needed = None
     with testing("origin"):

@@ -20,6 +20,10 @@ def modules_named_in(failure: str) -> set[str]:
     return set(_NAMED_MODULE.findall(failure.replace("\\'", "'")))
 
 
+def lacks_a_package(failure: str) -> bool:
+    return bool(re.search(r"No module named \\?'\w+\\?'", failure))
+
+
 def lacks_a_name(
     exception: str, traceback: str, test_source: bytes, is_test_file: Callable[[str], bool]
 ) -> bool:

@@ -6,6 +6,7 @@ broken version from the fixed one.
 
 import ast
 import codecs
+import functools
 import posixpath
 import re
 import sys
@@ -14,7 +15,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from faultbook.base.syntax import DEFINITIONS, lines_of, parse
 from faultbook.base.test_ids import TestId
 from faultbook.harnesses.tests.definitions import names_changed_by
-from faultbook.repositories.entries import GitTree, folders_of, with_files
+from faultbook.repositories.entries import Entry, GitTree, folders_of, with_files
 from faultbook.repositories.model import Repository
 
 # pytest and unittest use these unasked.
@@ -26,15 +27,22 @@ Import = ast.Import | ast.ImportFrom
 
 def pruned(tree: GitTree, repository: Repository, tests: Iterable[str]) -> GitTree:
     """Blank out what the tests do not use, in their modules and helpers. No line moves."""
-    ids = list(map(TestId.parse, tests))
-    helpers = repository.test_modules(tree.files)
+    modules = tuple((path, tree.entries[path]) for path in repository.test_modules(tree.files))
+    return with_files(tree, _pruned_modules(modules, tuple(tests)))
+
+
+@functools.lru_cache(maxsize=16)  # every commit of a history has the same tests
+def _pruned_modules(
+    entries: tuple[tuple[str, Entry], ...], tests: tuple[str, ...]
+) -> dict[str, bytes]:
+    ids, helpers = list(map(TestId.parse, tests)), dict(entries)
     wanted = {name for test in ids for name in test.names}
     modules: dict[str, _Module] = {}
     reached = {test.file for test in ids}
     while True:
         before = len(wanted), len(modules)
         for path in set(helpers).intersection(_with_files_above(reached)) - modules.keys():
-            modules[path] = _Module(tree.files[path], is_named=any(t.file == path for t in ids))
+            modules[path] = _Module(helpers[path].read(), is_named=any(t.file == path for t in ids))
         for module in modules.values():
             module.keep_what_is(wanted)
         imported = {name for module in modules.values() for name in module.imported}
@@ -43,7 +51,7 @@ def pruned(tree: GitTree, repository: Repository, tests: Iterable[str]) -> GitTr
             before == (len(wanted), len(modules))
             and reached.intersection(helpers) <= modules.keys()
         ):
-            return with_files(tree, {path: module.rest() for path, module in modules.items()})
+            return {path: module.rest() for path, module in modules.items()}
 
 
 class _Module:

@@ -20,6 +20,7 @@ from faultbook.repositories.overlay import changed_tests, import_folders
 
 SOLUTION_PATCH = "solution.patch"
 
+_PIP = ".venv/bin/pip"  # by its path, so that if there is none, no other Python is changed
 _MAX_NAMED = 20  # tests; past that, their files stand for them
 _WRITE_HELPERS = """import base64, json, pathlib, sys
 for name, data in json.load(open("record.json", "rb"))["files"].items():
@@ -110,12 +111,12 @@ class GitSession:
         return [history.prefix + path for path in paths]
 
     def _start(self, url: str, packages: Sequence[str]) -> Iterator[Line]:
-        name, has_url = self.history.repository.name, self.history.repository.url
-        yield (
-            f"{cloning(self.history)} && {_command('cd', name)}"
-            if has_url
-            else f"# In a fresh clone of {name}:"
-        )
+        name = self.history.repository.name
+        if self.history.repository.url:
+            yield 'cd "$(mktemp -d)"'  # so that if the clone fails, no other checkout is changed
+            yield f"{cloning(self.history)} && {_command('cd', name)}"
+        else:
+            yield f"# In a fresh clone of {name}:"
         yield f"python{minor_of(self.installed.version)} -m venv .venv && . .venv/bin/activate"
         yield self._installing(packages)
         yield _command(
@@ -127,7 +128,7 @@ class GitSession:
             yield Fetch(f"{url}record.json")
 
     def _installing(self, packages: Sequence[str]) -> str:
-        return _command("pip", "install", *["--no-deps"] * self.installed.is_declared, *packages)
+        return _command(_PIP, "install", *["--no-deps"] * self.installed.is_declared, *packages)
 
     def _checking_out(self, commit: str, *flags: str) -> Iterator[str]:
         yield _command("git", "checkout", *flags, "--detach", commit[:12])
@@ -177,11 +178,15 @@ class GitSession:
             command = f"PYTHONPATH={shlex.quote(path)} {command}"
         if around.folder != ".":
             command = f"({_command('cd', around.folder)} && {command})"
-        if around.packages:
-            folders = (f"./{folder}".removesuffix("/.") for folder in around.packages)
-            editable = (word for folder in folders for word in ("-e", folder))
-            command = f"{_command('pip', 'install', '--no-deps', *editable)} && {command}"
-        return f"({_command('cd', history.prefix)} && {command})" if history.prefix else command
+        if history.prefix:
+            command = f"({_command('cd', history.prefix)} && {command})"
+        folders = (posixpath.normpath(history.prefix + folder) for folder in around.packages)
+        editable = [word for folder in folders for word in ("-e", f"./{folder}".removesuffix("/."))]
+        return (
+            f"{_command(_PIP, 'install', '--no-deps', *editable)} && {command}"
+            if editable
+            else command
+        )
 
 
 def cloning(history: History) -> str:

@@ -12,7 +12,7 @@ from faultbook.evidence.model import Evidence
 from faultbook.evidence.notation import show
 from faultbook.evidence.observations import Observation
 from faultbook.evidence.story import attempt_effect, smallest_failure
-from faultbook.records.catalog import Heading
+from faultbook.records.catalog import Heading, PrivateFix
 from faultbook.records.hashes import text_hash
 from faultbook.records.json_text import dump_json
 from faultbook.records.model import Case, Record, Submission
@@ -47,7 +47,8 @@ class Neighbours(Struct, frozen=True):
     more_submissions: int = 0
     more_variants: int = 0
     origin_case: Heading | None = None  # whose fix is the commit that this one names as its origin
-    is_origin_private: bool = False  # whether that is the fix of a case with no page
+    hides_origin: bool = False  # whether that may be the work of a case with no page
+    private_fixes: tuple[PrivateFix, ...] = ()  # by which its worker can tell
     consequences: tuple[Heading, ...] = ()  # the cases whose bugs its own fix brought in
 
 

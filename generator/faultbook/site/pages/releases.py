@@ -21,7 +21,7 @@ class ReleaseRow(NamedTuple):
 
     @property
     def tone(self) -> str:
-        return _TONES[self.first.state]
+        return _tone_of(self.first)
 
     @property
     def words(self) -> str:
@@ -69,12 +69,20 @@ def strip_of(releases: Sequence[ReleaseFinding]) -> Iterator[Chip]:
             label=f"{len(between):,} more",
             meaning=first.state + ", partly inferred" * any(each.is_inferred for each in between),
             was_run=all(each.answer for each in between),
+            tone=_tone_of(min(between, key=lambda each: bool(each.answer))),
         )
         yield from (_chip(first), gap, _chip(last))
+
+
+def _tone_of(release: ReleaseFinding) -> str:
+    """Give green only to what a run showed."""
+    return (
+        "none" if release.is_inferred and release.state == "unaffected" else _TONES[release.state]
+    )
 
 
 def _chip(release: ReleaseFinding) -> Chip:
     state = release.state
     how = "" if release.answer else ", inferred" if release.is_inferred else ", not run"
     anchor, was_run = anchor_of(release.tag), bool(release.answer)
-    return Chip(anchor, _SIGNS[state], release.tag, state + how, _TONES[state], was_run)
+    return Chip(anchor, _SIGNS[state], release.tag, state + how, _tone_of(release), was_run)
