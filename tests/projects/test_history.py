@@ -51,6 +51,23 @@ def test_a_bug_that_came_with_a_dependency_is_traced_to_that(shop):
     assert history["hunks"] == {"all": 2, "needed": 1}
 
 
+def test_the_commit_that_only_began_to_use_a_dependency_is_not_blamed_for_its_upgrade(shop):
+    code = "import six\ndef total(a, b):\n    return a + b - (six.__version__ == '1.16.0')\n"
+    commit(shop, needs("six==1.15.0") | {"shop.py": FIX})
+    commit(shop, {"shop.py": code})
+    origin = commit(shop, needs("six==1.16.0"))
+    commit(shop, {"shop.py": FIX, "tests/test_shop.py": total_test()})
+    assert traced(shop)["origin"] == {"commit": origin, "kind": "regression"}
+
+
+def test_a_warning_that_the_fix_makes_fatal_is_no_wall(shop):
+    strict = needs()["pyproject.toml"] + "[tool.pytest.ini_options]\nfilterwarnings = ['error']\n"
+    commit(shop, {"pyproject.toml": strict, "shop.py": f"DIGIT = '\\d'\n{BUG}"}, "1.0")
+    commit(shop, {"shop.py": BUG})
+    commit(shop, {"shop.py": FIX, "tests/test_shop.py": total_test()})
+    assert traced(shop)["releases"] == {"1.0": "affected"}
+
+
 def test_an_older_python_serves_only_where_the_bug_can_show(shop, python_38):
     old = "from collections import Mapping\n"
     by_python = "import sys\ndef total(a, b):\n    return a + b - (sys.version_info > (3, 9))\n"

@@ -50,4 +50,5 @@ def test_a_fragment_is_named_for_its_issue_and_two_entries_give_no_title():
         {}, {"news/12.bugfix.md": "Refunds are\ntaxed.\n", "news/+a.doc.md": "Say so too.\n"}
     )
     assert [entry.issues(URL) for entry in entries] == [[], [f"{URL}/issues/12"]]
+    assert Announcement("docs/releases/4.2.1.txt", "Fixed it.").issues(URL) == []
     assert (title_among(entries), title_among(entries[1:])) == (None, "Refunds are taxed")

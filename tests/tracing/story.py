@@ -20,7 +20,11 @@ def build_story(root, config=None):
     past.book.configure(config, repos={"shop": {"path": str(past.repo.root), "url": URL}})
     past.commit(shop(1, "sum(prices) or None"), "1.0", **{"CHANGES.rst": "Changes\n=======\n\n"})
     past.origin = past.fix(
-        shop(1, f"sum(set(prices))  # {TOKEN}", "LAST = 'beside the point'\n"),
+        shop(
+            1,
+            f"sum(set(prices))  # {TOKEN}, password = 'summer2019x'",
+            "LAST = 'beside the point'\n",
+        ),
         "1.1",
         "<i>&x",
         name="FIRST",

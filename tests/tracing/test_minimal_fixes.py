@@ -95,6 +95,22 @@ def test_no_patch_is_written_where_all_the_code_is_needed(tmp_path):
     assert [path.name for path in past.case.parent.iterdir()] == ["case.yml"]
 
 
+def test_a_patch_that_is_also_the_fix_is_not_overwritten(past):
+    patch = past.repo.git("diff", "HEAD~", "HEAD") + "\n"
+    file = past.book.write("records/A/minimal.patch", patch)
+    past.case.write_text(past.case.read_text().replace(past.fixed, "minimal.patch"))
+    past.claim(minimal_fix="minimal.patch")
+    assert past.traced()["hunks"]["needed"] == 2
+    assert file.read_text() == patch
+
+
+def test_a_file_may_give_way_to_a_folder(tmp_path):
+    past = Past(tmp_path)
+    past.commit(BEFORE[2], data="1")
+    past.fix("open('data/x')\ntotal = sum", **{"data": None, "data/x": "1", "spare.py": ""})
+    assert past.traced()["hunks"] == {"all": 4, "needed": 3}
+
+
 def test_a_json_record_keeps_its_own_origin(past):
     versions = {
         "broken": {"commit": past.repo.git("rev-parse", "HEAD~")},

@@ -98,6 +98,16 @@ def test_the_other_tests_are_emptied_only_if_that_changes_nothing(past, wanted):
     assert (thin.count(b"\n"), thin.count(b"total([7])")) == ((wanted + OTHERS).count("\n"), 0)
 
 
+def test_a_parent_that_passes_by_luck_clears_no_one(past):
+    lucky = "import os\ntotal = lambda _: 4 if os.environ['PYTHONHASHSEED'] < '2' else 2\n"
+    past.commit(lucky)
+    oldest = past.commit(BUG)
+    past.fix()
+    assert past.traced()["origin"] == {"commit": oldest, "kind": "no_later_than"}
+    past.claim(origin=past.repo.git("rev-parse", "HEAD~2"))
+    assert "in some runs" in past.checked()["notices"][0]
+
+
 def test_an_accident_is_no_wall(past, monkeypatch):
     past.commit(GOOD)
     spoilt = past.commit(BUG)

@@ -63,7 +63,8 @@ def test_a_fix_and_the_bug_that_it_brought_in_link_to_each_other(story):
 
 
 def test_no_secret_of_the_origin_is_shown(story):
-    assert TOKEN not in story.book.page("cases/second")
+    for secret in (TOKEN, "summer2019x"):
+        assert secret not in story.book.page("cases/second")
 
 
 @pytest.mark.parametrize(
@@ -122,10 +123,12 @@ def test_the_commands_fetch_and_set_up_what_git_and_pytest_cannot(past, tmp_path
             assert f"verified  {name} " in run(commands, folder)
 
 
-def test_the_fix_of_a_private_case_is_not_quoted(story):
+@pytest.mark.parametrize("later", ["1.1", "1.2"])
+def test_a_commit_within_the_fix_of_a_private_case_is_not_quoted(story, later):
     first = story.book.records / "FIRST/case.yml"
     public = first.read_text()
-    first.write_text(f"{public}visibility: private\n")
+    fixed = story.repo.git("rev-parse", later)
+    first.write_text(public.replace(story.origin, fixed) + "visibility: private\n")
     story.book.build("-d", "other")
     first.write_text(public)
     page = (story.book.root / "other/cases/second/index.html").read_text()

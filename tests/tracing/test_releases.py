@@ -60,6 +60,30 @@ def test_runs_are_kept_and_a_new_tag_costs_one(past):
     assert history["releases"]["2.1"] == "affected"
 
 
+def test_a_release_that_was_seen_affected_is_never_inferred_to_be_sound(past):
+    for number in range(12):
+        past.commit(BUG, f"0.{number}")
+    past.fix(GOOD, "1.0")
+    for number, code in enumerate([GOOD, GOOD, BUG], 1):
+        past.commit(code, f"1.{number}")
+    past.checked()
+    past.commit(GOOD, "1.4")
+    history = past.checked()["history"]
+    assert (history["releases"]["1.3"], history["fixed_in"]) == ("affected", ["1.0", "1.4"])
+
+
+def test_an_old_releases_key_is_not_in_its_finding_and_a_floating_tag_ends_no_range(past):
+    past.commit(
+        "API_KEY = 'q8Zr4LmX92vT7bKd'\ndef total(prices):\n    raise OSError(API_KEY)\n", "1.0"
+    )
+    past.commit(BUG, "v1", "1.1")
+    past.fix()
+    past.book.build()
+    assert "Affects 1.1, and none has the fix yet." in (page := past.book.page("cases/a"))
+    assert "OSError" in page
+    assert "q8Zr4" not in page
+
+
 def test_the_repository_says_which_tags_are_releases(past):
     past.commit(BUG, "shop-1.9", "other-7.0")
     past.commit(None, "shop-1.10", "5.0")
@@ -80,5 +104,7 @@ def test_a_shallow_clone_names_no_release_and_is_not_traced(past, tmp_path):
     record, done = past.checked(), past.run("trace")
     assert (record["status"], record["history"]["releases"]) == ("verified", {})
     assert done.code == 2
+    past.claim(origin=past.repo.git("rev-parse", "1.0"))
+    assert past.checked()["status"] == "verified"
     for said in (done.err, record["notices"][0]):
         assert "git fetch --unshallow" in said

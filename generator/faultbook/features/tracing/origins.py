@@ -1,8 +1,10 @@
 """Finding the commit from which a bug dates, and judging whether it brought the bug in."""
 
+import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from faultbook.base.syntax import parse
 from faultbook.checking.accidents import AccidentError
 from faultbook.checking.probes.commits import (
     AS_DECLARED,
@@ -15,7 +17,12 @@ from faultbook.checking.probes.commits import (
 from faultbook.evidence.timeline import Answer, Origin, OriginKind, Presence
 from faultbook.features.tracing.bisecting import oldest_with_bug
 from faultbook.repositories.ancestry import blamed_for, first_parents
+from faultbook.repositories.following import present_path
 from faultbook.repositories.hunks import Hunk
+
+# How often a parent must pass again, and its child fail again, before that is blamed.
+REPEATS = (4, 4)
+_REPEATS_IF_LIKELY = (2, 1)
 
 
 def answer_of(probe: CommitProbe, commit: str) -> tuple[Answer, Setting]:
@@ -32,9 +39,11 @@ def answer_of(probe: CommitProbe, commit: str) -> tuple[Answer, Setting]:
     return answer, setting
 
 
-def passes_each_time(probe: CommitProbe, commit: str, setting: Setting) -> bool:
-    """Ask a commit that has passed twice more. One pass may be luck, or the order of a set."""
-    return all(probe.ask(commit, setting, hash_seed=seed).bug == "absent" for seed in (1, 2))
+def shows_each_time(
+    probe: CommitProbe, commit: str, setting: Setting, bug: Presence, times: int
+) -> bool:
+    """Ask a commit again under other hash seeds. One answer may be luck, or the order of a set."""
+    return all(probe.ask(commit, setting, hash_seed=1 + n).bug == bug for n in range(times))
 
 
 def judged(probe: CommitProbe, commit: str, answer: Answer) -> Origin:
@@ -58,15 +67,27 @@ def _beside(probe: CommitProbe, parent: str, commit: str) -> Answer:
     answer, setting = answer_of(probe, parent)
     if answer.bug != "absent":
         return answer
+    is_likely = _changes_repaired_code(probe, parent, commit)
+    passes, failures = _REPEATS_IF_LIKELY if is_likely else REPEATS
     if probe.ask(commit, setting).bug != "present":
         finding = "passes, but only with a Python or packages under which its child shows no bug"
-    elif not passes_each_time(probe, parent, setting):
+    elif not shows_each_time(probe, parent, setting, "absent", passes):
         finding = "passes in some runs, and not in others"
-    elif probe.ask(commit, setting, hash_seed=1).bug != "present":
+    elif not shows_each_time(probe, commit, setting, "present", failures):
         finding = "passes, but its child does not fail in every run"
     else:
         return answer
     return Answer(bug="unknown", finding=finding, day=answer.day, python=answer.python)
+
+
+def _changes_repaired_code(probe: CommitProbe, parent: str, commit: str) -> bool:
+    """Tell whether a commit changed more than comments and layout in one of the fix's files."""
+    before, after = probe.checkout.tree(parent), probe.checkout.tree(commit)
+    paths = filter(
+        None, (present_path(p, after) for p in probe.history.repaired_files() if p.endswith(".py"))
+    )
+    modules = ([parse(tree.files.get(path, b"")) for tree in (before, after)] for path in paths)
+    return any(old and new and ast.dump(old) != ast.dump(new) for old, new in modules)
 
 
 def find_origin(probe: CommitProbe, hunks: list[Hunk]) -> Origin:
