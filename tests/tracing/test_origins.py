@@ -4,7 +4,6 @@ import pytest
 
 from faultbook.checking.probes.commits import CommitProbe
 from faultbook.evidence.timeline import Answer
-from faultbook.harnesses.tests.thinning import thinned
 from tests.commands.invoking import records
 from tests.tracing.past import BUG, GOOD, OTHER_BUG, TEST, UNSOUND
 
@@ -82,20 +81,23 @@ def test_a_build_tests_the_claim_and_trace_mends_it(past):
     assert past.traced()["origin"]["commit"] == origin
 
 
-OTHERS = "".join(f"def test_{n}():\n    assert total([{n}]) == {n}\n" for n in range(30))
-BY_NAME = "def test_total():\n    globals()['test_' + 'pair']()\n"
+BY_NAME = TEST.replace("test_total", "pair") + "def test_total():\n    globals()['pa' + 'ir']()\n"
 
 
-@pytest.mark.parametrize("wanted", [TEST, TEST.replace("test_total", "test_pair") + BY_NAME])
-def test_the_other_tests_are_emptied_only_if_that_changes_nothing(past, wanted):
+@pytest.mark.parametrize(
+    ("test", "kind"),
+    [
+        (f"from extra import A\n{TEST}", "regression"),
+        (f"from extra import A\n{BY_NAME}", "no_later_than"),
+    ],
+    ids=["pruned", "whole"],
+)
+def test_an_import_that_the_test_does_not_need_is_no_wall_if_pruning_is_sound(past, test, kind):
     past.commit(GOOD)
-    origin = past.commit(BUG)
-    past.commit()
-    past.fix(test=wanted + OTHERS)
-    past.claim(tests=["tests/test_shop.py::test_total"])
-    assert past.traced()["origin"] == {"commit": origin, "kind": "regression"}
-    thin = thinned((wanted + OTHERS).encode(), {"test_total"})
-    assert (thin.count(b"\n"), thin.count(b"total([7])")) == ((wanted + OTHERS).count("\n"), 0)
+    past.commit(BUG)
+    past.commit(**{"extra.py": "A = 1"})
+    past.fix(test=test)
+    assert past.traced()["origin"]["kind"] == kind
 
 
 def test_a_parent_that_passes_by_luck_clears_no_one(past):

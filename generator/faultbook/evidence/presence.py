@@ -14,6 +14,8 @@ from faultbook.records.model import Role
 
 Cause = Literal["code", "code or packages", "environment"]
 
+FIXED_FAILS_TOO = "so does the fixed version when it is run again, so the cause is not in the code"
+
 
 class Reading(NamedTuple):
     """What one check showed of a tree."""

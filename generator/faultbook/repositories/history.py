@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from faultbook.base.test_ids import TestId
@@ -35,6 +35,7 @@ class History:
     helpers: Mapping[str, bytes]  # the case's own files, which every tree gets
     inline: Inline  # the modules of the product that hold some of the case's tests
     as_configured: Repository  # before the fix had said which files are tests
+    pruned_tests: Mapping[str, bytes] = field(default_factory=dict)  # in place of the fix's own
 
     @cached_property
     def trees(self) -> dict[Role, GitTree]:
@@ -50,7 +51,9 @@ class History:
         """Give a tree the fixed version's tests, and the case's helpers."""
         fixed = self.changes["fixed"].after
         tree = with_tests_of(fixed, tree, self.sorting_for(tree))
-        return with_files(with_inline_tests_of(fixed, tree, self.inline), self.helpers)
+        return with_files(
+            with_inline_tests_of(fixed, tree, self.inline), {**self.helpers, **self.pruned_tests}
+        )
 
     def with_own_helpers(self, tree: GitTree, modules: Collection[str]) -> GitTree:
         """Do as `ready_to_run`, but leave a tree its own conftests, helpers and configuration."""

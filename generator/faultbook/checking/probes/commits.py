@@ -136,9 +136,7 @@ class CommitProbe:
         try:
             tree, runner = self.checkout.tree(commit), self._runner_for(commit, setting)
             probe = Probe(runner, self.edition, {role: self.outcomes[role] for role in roles})
-            sighting = probe.ask_commit(
-                tree, hash_seed, is_past=is_past, is_usual=setting == AS_DECLARED
-            )
+            sighting = probe.ask_commit(tree, hash_seed, is_past=is_past)
         except RepositoryError as error:
             return Answer(
                 bug="unknown", finding=f"cannot be read: {error}", day=today, is_spoilt=True

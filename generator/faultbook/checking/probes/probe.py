@@ -1,39 +1,29 @@
 """Putting a case's checks to another tree, with less and less of the fix until they can answer."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from faultbook.base import values
 from faultbook.base.test_ids import TestId
+from faultbook.checking.probes.causes import cause_of
 from faultbook.checking.probes.controls import Controls
 from faultbook.checking.probes.stand_ins import StandIns
 from faultbook.checking.runnable import RunnableCase
 from faultbook.evidence.model import Outcome
 from faultbook.evidence.observations import RAISED, Observation, is_failed_assertion, unobserved
-from faultbook.evidence.presence import Cause, Reading, Sighting, judge_tree
+from faultbook.evidence.presence import FIXED_FAILS_TOO, Reading, Sighting, judge_tree
 from faultbook.execution.runner import Runner
-from faultbook.harnesses.tests.missing_names import lacks_a_package, modules_named_in
 from faultbook.harnesses.tests.pruning import pruned
 from faultbook.repositories.entries import GitTree, changed_paths
 from faultbook.repositories.modules import defines_tests
 
-FIXED_FAILS_TOO = "so does the fixed version when it is run again, so the cause is not in the code"
-NO_BUG_TO_SHOW = "passes, but so does the broken version under this Python"
+_MAX_TRIED_ALONE = 8  # functions
+_NO_BUG_TO_SHOW = "passes, but so does the broken version under this Python"
 
 Readings = dict[int, Reading]  # by the index of each watched check
-
-
-class Edition(NamedTuple):
-    """A tree with less of the fix's tests."""
-
-    tree: GitTree
-    has_own_config: bool = False
-    is_a_guess: bool = False  # then why a test does not run there is no news
-    most_alone: int = 8  # functions, each of which is also tried without the others
 
 
 @dataclass(frozen=True)
@@ -48,68 +38,39 @@ class Probe:
         """Put any tree of the repository to the case's checks. `label` names it in findings."""
         controls, outcome = self._first_try(tree, hash_seed)
         controls.take = f"{tree.digest} {outcome.day}"
-        readings = _read_all(controls, outcome)
+        readings = {i: _read(controls, i, outcome.observations[i]) for i in controls.failures}
         if not outcome.obstacle:
-            later = _ask_with_less(controls, tree, readings, _every_edition)
-            outcome = _with_passes(outcome, later)
-            _excuse_by_its_own_tests(controls, tree, readings)
-            _ask_its_own_tests(controls, tree, readings)
+            outcome = _with_passes(outcome, _ask_with_less(controls, tree, readings))
+            _ask_its_own_tests(controls, tree, readings, _cannot_run(readings))
             _ask_the_fix_again(controls, readings)
-        return _sighting(controls, outcome, readings, label)
+        return judge_tree(replace(outcome, cached=controls.are_cached), readings, label)
 
-    def ask_commit(
-        self, tree: GitTree, hash_seed: int, *, is_past: bool, is_usual: bool
-    ) -> Sighting:
-        """Do as `ask` in fewer runs, for one of many commits. No test of its own stands in.
+    def ask_commit(self, tree: GitTree, hash_seed: int, *, is_past: bool) -> Sighting:
+        """Do as `ask` for one of many commits: as a rule in one run, and with no stand-in.
 
-        The tests of one that `is_past` know nothing of the bug. If the runner `is_usual`, the
-        case's versions had the same.
+        The tests of one that `is_past` know nothing of the bug, so they excuse nothing.
         """
         controls, outcome = self._first_try(tree, hash_seed)
         controls.take = outcome.day  # so that all of a day's commits share their controls
-        readings = _read_all(controls, outcome)
+        readings = {i: _read(controls, i, outcome.observations[i]) for i in controls.failures}
         if not outcome.obstacle:
-            _ask_with_less(controls, tree, readings, _likely_editions)
+            _ask_with_its_own_helpers(controls, tree, readings)
             if not is_past:
-                _excuse_by_its_own_tests(controls, tree, readings)
-            if not is_usual or outcome.day != self.outcomes["fixed"].day:
-                _ask_the_fix_again(controls, readings)
+                _ask_its_own_tests(controls, tree, readings, stuck=[])
+            _ask_the_fix_again(controls, readings)
             if outcome.python != self.outcomes["broken"].python:
                 _ask_broken_again(controls, readings)
-        return _sighting(controls, outcome, readings, "")
+        outcome = replace(outcome, cached=controls.are_cached, imports=controls.imports)
+        sighting = judge_tree(outcome, readings, "")
+        stuck = [r for r in readings.values() if sighting.bug == "unknown" and not r.seen.passed]
+        causes = frozenset(cause_of(controls, reading) for reading in stuck)
+        return sighting._replace(causes=causes, is_spoilt=controls.is_spoilt)
 
     def _first_try(self, tree: GitTree, hash_seed: int) -> tuple[Controls, Outcome]:
         history = self.runnable.history
         assert history
         controls = Controls(self.runner, self.runnable, history, self.outcomes, hash_seed)
         return controls, controls.observe(history.ready_to_run(tree))
-
-
-def _sighting(controls: Controls, outcome: Outcome, readings: Readings, label: str) -> Sighting:
-    outcome = replace(outcome, cached=controls.are_cached, imports=controls.imports)
-    sighting = judge_tree(outcome, readings, label)
-    causes = {_cause(controls, each) for each in readings.values() if not each.seen.passed}
-    return sighting._replace(
-        causes=frozenset(causes if sighting.bug == "unknown" else ()), is_spoilt=controls.is_spoilt
-    )
-
-
-def _cause(controls: Controls, reading: Reading) -> Cause:
-    """Judge what may keep a check from telling."""
-    if reading.remark:
-        return "environment" if reading.remark == FIXED_FAILS_TOO else "code"
-    if modules := modules_named_in(failure := str(reading.seen.actual)):
-        is_own = modules <= {*controls.history.own_packages}
-        # If a whole package of its own is missing, it may only lie in another folder.
-        return "code" if is_own and not lacks_a_package(failure) else "environment"
-    if not reading.seen.is_evidence:
-        return "environment"
-    is_judged = is_failed_assertion(reading.seen) or controls.lacks_a_name(reading.seen)
-    return "code" if is_judged else "code or packages"
-
-
-def _read_all(controls: Controls, outcome: Outcome) -> Readings:
-    return {i: _read(controls, i, outcome.observations[i]) for i in controls.failures}
 
 
 def _read(controls: Controls, index: int, seen: Observation) -> Reading:
@@ -130,31 +91,7 @@ def _cannot_run(readings: Readings) -> list[int]:
     return [i for i, r in readings.items() if r.seen.test and not r.fails_like and is_stuck(r.seen)]
 
 
-def _every_edition(whole: GitTree, own: GitTree) -> list[Edition]:
-    return [
-        Edition(whole),
-        Edition(own),
-        Edition(own, has_own_config=True),
-    ]  # the configuration goes last
-
-
-def _likely_editions(whole: GitTree, own: GitTree) -> list[Edition]:
-    """Try a tree's own helpers only if it has others than the fix. Its tests always differ."""
-    entries = (
-        own.entries.get(p) or whole.entries[p]
-        for p in changed_paths(whole, own)
-        if p.endswith(".py")
-    )
-    guess = Edition(own, is_a_guess=True, most_alone=0)
-    return [Edition(whole, most_alone=2)] + [guess] * (not all(map(defines_tests, entries)))
-
-
-def _ask_with_less(
-    controls: Controls,
-    tree: GitTree,
-    readings: Readings,
-    editions: Callable[[GitTree, GitTree], list[Edition]],
-) -> list[Observation]:
+def _ask_with_less(controls: Controls, tree: GitTree, readings: Readings) -> list[Observation]:
     """Try only what the tests need of the fix's files, and then with the tree's own helpers.
 
     Gives all that it observed, also of the checks that are not watched.
@@ -166,8 +103,8 @@ def _ask_with_less(
     tests = [seen.check for seen in controls.outcomes["fixed"].observations if seen.test]
     files = {TestId.parse(test).file for test in tests}
     whole, own = history.ready_to_run(tree), history.with_own_helpers(tree, files)
-    for base, is_own, is_a_guess, most_alone in editions(whole, own):
-        for group in _groups(tests, readings, most_alone):
+    for base, is_own in ((whole, False), (own, False), (own, True)):  # the configuration goes last
+        for group in _groups(tests, readings):
             stuck = [i for i in _cannot_run(readings) if readings[i].seen.check in group]
             # Pruning helps only a test that did not load.
             if any(base is own or not readings[index].seen.is_evidence for index in stuck):
@@ -176,12 +113,30 @@ def _ask_with_less(
                 observed += answers.values()
                 for index in stuck:
                     reading = _read(controls, index, answers[readings[index].seen.check])
-                    is_news = reading.seen.is_evidence or not (
-                        is_a_guess or readings[index].seen.is_evidence
-                    )
+                    is_news = reading.seen.is_evidence or not readings[index].seen.is_evidence
                     if is_news and _can_be_trusted(controls, index, reading, lean, group):
                         readings[index] = reading
     return observed
+
+
+def _ask_with_its_own_helpers(controls: Controls, tree: GitTree, readings: Readings) -> None:
+    """Try once more the tests that did not load, if the tree has other helpers than the fix."""
+    stuck = [index for index in _cannot_run(readings) if not readings[index].seen.is_evidence]
+    if not stuck or any(each.fails_like for each in readings.values()):
+        return
+    history = controls.history
+    tests = [seen.check for seen in controls.outcomes["fixed"].observations if seen.test]
+    whole = history.ready_to_run(tree)
+    own = history.with_own_helpers(tree, {TestId.parse(test).file for test in tests})
+    modules = (path for path in changed_paths(whole, own) if path.endswith(".py"))
+    if all(defines_tests(own.entries.get(path) or whole.entries[path]) for path in modules):
+        return
+    lean = pruned(own, history.sorting_for(tree), tests)
+    answers = controls.observe_tests(lean, tests)
+    for index in stuck:
+        reading = _read(controls, index, answers[readings[index].seen.check])
+        if reading.seen.is_evidence and _can_be_trusted(controls, index, reading, lean, tests):
+            readings[index] = reading
 
 
 def _with_passes(outcome: Outcome, later: list[Observation]) -> Outcome:
@@ -191,12 +146,12 @@ def _with_passes(outcome: Outcome, later: list[Observation]) -> Outcome:
     return replace(outcome, observations=filled)
 
 
-def _groups(tests: list[str], readings: Readings, most: int) -> Iterator[list[str]]:
+def _groups(tests: list[str], readings: Readings) -> Iterator[list[str]]:
     """Yield all the tests, and then each function that does not load, as another may be why."""
     yield tests
     unloaded = (readings[i].seen for i in _cannot_run(readings) if not readings[i].seen.is_evidence)
     functions = dict.fromkeys(TestId.parse(seen.check).function for seen in unloaded)
-    for function in itertools.islice(functions, most):
+    for function in itertools.islice(functions, _MAX_TRIED_ALONE):
         if (own := [test for test in tests if TestId.parse(test).function == function]) != tests:
             yield own
 
@@ -216,15 +171,14 @@ def _can_be_trusted(
     return not controls.role_failing_like(index, on_fixed)
 
 
-def _excuse_by_its_own_tests(controls: Controls, tree: GitTree, readings: Readings) -> None:
-    if returned := [i for i, each in readings.items() if each.fails_like and each.seen.test]:
+def _ask_its_own_tests(
+    controls: Controls, tree: GitTree, readings: Readings, stuck: list[int]
+) -> None:
+    """Let them excuse the checks that fail as before, and stand in for those that are `stuck`."""
+    returned = [index for index, each in readings.items() if each.fails_like and each.seen.test]
+    if stuck or returned:
         stand_ins = StandIns(controls, tree)
         readings |= {index: stand_ins.excusing(index, readings[index]) for index in returned}
-
-
-def _ask_its_own_tests(controls: Controls, tree: GitTree, readings: Readings) -> None:
-    if stuck := [index for index in _cannot_run(readings) if not readings[index].remark]:
-        stand_ins = StandIns(controls, tree)
         readings |= {index: stand_ins.in_place_of(index, readings[index]) for index in stuck}
 
 
@@ -233,8 +187,9 @@ def _ask_broken_again(controls: Controls, readings: Readings) -> None:
     if all(each.seen.passed for each in readings.values()):
         again = controls.observe(controls.history.trees["broken"]).observations
         if all(again[index].passed for index in readings):
-            for index, (seen, _, _) in readings.items():
-                readings[index] = Reading(unobserved(seen, NO_BUG_TO_SHOW))
+            readings |= {
+                i: Reading(unobserved(r.seen, _NO_BUG_TO_SHOW)) for i, r in readings.items()
+            }
 
 
 def _ask_the_fix_again(controls: Controls, readings: Readings) -> None:

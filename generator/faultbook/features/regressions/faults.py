@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from faultbook.checking.probes.probe import FIXED_FAILS_TOO
 from faultbook.evidence.model import Outcome
+from faultbook.evidence.presence import FIXED_FAILS_TOO
 from faultbook.harnesses.tests.missing_names import modules_named_in
 from faultbook.repositories.entries import GitTree
 from faultbook.repositories.history import History

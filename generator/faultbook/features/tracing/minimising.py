@@ -50,15 +50,11 @@ class Trimmer:
         return self._known[key]
 
     def _passes(self, chosen: Collection[Hunk]) -> bool:
-        probe, part = self.probe, self.hunks.tree_with(chosen)
-        if (
-            not chosen
-            and probe.history.ready_to_run(part).digest == probe.history.trees["broken"].digest
-        ):
+        probe = self.probe
+        tree = probe.history.ready_to_run(self.hunks.tree_with(chosen))
+        if tree.digest == probe.history.trees["broken"].digest:
             return False
-        assert probe.edition.history
-        tree = probe.edition.history.ready_to_run(part)
-        outcome = probe.edition.run_like(probe.runner, tree, probe.outcomes["fixed"])
+        outcome = probe.runnable.run_like(probe.runner, tree, probe.outcomes["fixed"])
         probe.count(is_cached=outcome.cached)
         if outcome.is_accident:
             raise AccidentError(f"a part of the fix {outcome.fault}")

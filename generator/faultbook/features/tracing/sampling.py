@@ -73,7 +73,7 @@ class Sample:
             self._ask(release)
         for place in _strides(len(line)):
             state = self._ask(line[place])
-            self._bisect(line, _MAX_EARLIER, lambda pair: "affected" in pair)
+            self._bisect(line, _MAX_EARLIER)
             if (state == "unknown" and place) or self._runs_on(line) >= _MAX_EARLIER:
                 break
         # A line of maintenance that was never merged lies between no two runs.
@@ -89,19 +89,19 @@ class Sample:
         between the two, which is why a new tag costs one run even if it has the bug again.
         """
         last = len(line) - 1
-        for bits in range(last.bit_length() + 1) if line else ():
+        if not line or self._ask(line[0]) == self._ask(line[last]) == "unknown":
+            return
+        for bits in range(last.bit_length()):
             self._ask(line[last >> bits << bits])
-        self._bisect(line, self._runs_on(line) + _MAX_ON_A_LINE, lambda _: True)
+        self._bisect(line, self._runs_on(line) + _MAX_ON_A_LINE)
 
-    def _bisect(
-        self, line: Sequence[Release], most: int, matters: Callable[[set[ReleaseState]], bool]
-    ) -> None:
-        """Close in on each place where the runs along a line change their answer."""
+    def _bisect(self, line: Sequence[Release], most: int) -> None:
+        """Close in on each end of what is affected along a line."""
         while self._runs_on(line) < most:
             places = (place for place, release in enumerate(line) if release in self.states)
             for low, high in itertools.pairwise(places):
                 pair = {self.states[line[low]], self.states[line[high]]}
-                if high - low > 1 and len(pair) > 1 and matters(pair):
+                if high - low > 1 and len(pair) > 1 and "affected" in pair:
                     self._ask(line[roundest_between(low, high)])
                     break
             else:
