@@ -28,7 +28,7 @@ _ASIDE = re.compile(
 )
 _TRAILING = re.compile(
     r"(?i)((?<! from)(?<! of)[ ,;:(-]+((fix(es)?|closes?|see|in|by|and) )?"
-    r"(#\d+|@[\w-]+|https?://\S+)\)?)*[ .,;]*$"
+    r"(#\d+|@[\w-]++|https?://\S++)\)?)*[ .,;]*$"
 )
 _END_OF_SENTENCE = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)\. +(?=[A-Z`#(])")
 

@@ -41,7 +41,7 @@ def confirmed_hunks(probe: CommitProbe, case: Case) -> list[Hunk] | None:
     if case.minimal_fix is None:
         return _all_if_needed(trimmer) if case.origin else None
     if (made := hunks_made_by(probe, case.minimal_fix.patch)) is None:
-        raise ContradictionError("it is not made of the fix's own hunks")
+        raise ContradictionError("it does not apply, or is not made of the fix's own hunks")
     if not trimmer.suffice(made):
         raise ContradictionError("a check fails with these hunks alone")
     if spare := next(trimmer.spare_among(made), None):

@@ -29,7 +29,8 @@ _CLEARED = ("addopts", "filterwarnings", "required_plugins")
 _IMPORT_MODE = re.compile(rb"(?m)^[^#\n]*--import-mode[\s=\"',]+(importlib|append)")
 _NOTES_FOR_A_TEST = 3
 # Each session would import these, which took over half the time of a short one.
-_LOADED_WITH_PLUGINS = ("coverage", "email.parser", "pdb", "xml.etree.ElementTree")
+_LOADED = ("pytest", "pdb", "unittest", "xml.etree.ElementTree")
+_LOADED_WITH_PLUGINS = ("coverage", "email.parser")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +131,7 @@ class TestHarness(Harness):
             timeout=self.timeout,
             folder=layout.TREE,
             laps=_NOTES_FOR_A_TEST * most + 100,
-            preload=("pytest", *_LOADED_WITH_PLUGINS * self.as_the_project),
+            preload=(*_LOADED, *_LOADED_WITH_PLUGINS * self.as_the_project),
             cuts_output=self.as_the_project,  # whose verbosity is its own, since tests can see it
         )
 

@@ -78,9 +78,9 @@ def _setting_up(checked: CheckedRecord) -> tuple[list[Line], str]:
     lines: list[Line] = [f"pip install '{origin}'" for origin in filter(None, [public_url()])]
     history, named = checked.history, checked.runnable and checked.runnable.environment
     if not (history or named):
-        return lines + [shlex.join(["pip", "install", *checked.packages])] * bool(
-            checked.packages
-        ), ""
+        if checked.packages:
+            lines.append(shlex.join(["pip", "install", *checked.packages]))
+        return lines, ""
     name = named or "as-run"
     options: dict[str, object] = {"environments": {name: _environment(checked)}}
     if history:
