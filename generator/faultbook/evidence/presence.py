@@ -12,7 +12,7 @@ from faultbook.evidence.timeline import Presence
 from faultbook.evidence.verdicts import check_name
 from faultbook.records.model import Role
 
-Cause = Literal["code", "code or packages", "environment"]
+Cause = Literal["code", "code or packages", "python", "environment"]
 
 FIXED_FAILS_TOO = "so does the fixed version when it is run again, so the cause is not in the code"
 

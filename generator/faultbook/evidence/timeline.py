@@ -22,6 +22,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     day: str  # of the run
     python: str | None = None  # None if nothing ran
     may_run_elsewhere: bool = False  # whether another environment could tell more
+    needs_its_python: bool = False  # whether only one with another Python could
     is_spoilt: bool = False  # by an accident that may pass, so it is not kept
     cached: bool = False
 

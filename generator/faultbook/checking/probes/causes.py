@@ -1,5 +1,7 @@
 """Judging whether a tree's code or its environment keeps a check from telling."""
 
+import sys
+
 from faultbook.checking.probes.controls import Controls
 from faultbook.evidence.observations import is_failed_assertion
 from faultbook.evidence.presence import FIXED_FAILS_TOO, Cause, Reading
@@ -10,6 +12,8 @@ def cause_of(controls: Controls, reading: Reading) -> Cause:
     if reading.remark:
         return "environment" if reading.remark == FIXED_FAILS_TOO else "code"
     if modules := modules_named_in(failure := str(reading.seen.actual)):
+        if modules <= sys.stdlib_module_names:
+            return "python"
         is_own = modules <= {*controls.history.own_packages}
         # If a whole package of its own is missing, it may only lie in another folder.
         return "code" if is_own and not lacks_a_package(failure) else "environment"

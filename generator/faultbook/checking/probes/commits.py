@@ -108,8 +108,10 @@ class CommitProbe:
         self, commit: str, settings: Sequence[Setting], *, is_past: bool = True
     ) -> tuple[Answer, Setting]:
         """Go on to the next setting while the environment may be why the checks cannot tell."""
-        tried = []
+        tried: list[tuple[Answer, Setting]] = []
         for setting in settings:
+            if tried and tried[-1][0].needs_its_python and setting.kind != "own":
+                continue
             tried.append((answer := self.ask(commit, setting, is_past=is_past), setting))
             if answer.is_spoilt:
                 return answer, setting
@@ -158,6 +160,7 @@ class CommitProbe:
             day=outcome.day,
             python=None if outcome.obstacle else outcome.python,
             may_run_elsewhere=self._may_run_elsewhere(sighting.causes),
+            needs_its_python=sighting.causes == {"python"},
             is_spoilt=sighting.is_spoilt,
             cached=outcome.cached,
         )
@@ -174,7 +177,9 @@ class CommitProbe:
 
     def _may_run_elsewhere(self, causes: Set[Cause]) -> bool:
         has_packages = self._installed and self._installed.installer.of_fix.needs_packages
-        is_likely = "environment" in causes or (has_packages and "code or packages" in causes)
+        is_likely = {"environment", "python"} & causes or (
+            has_packages and "code or packages" in causes
+        )
         return bool(self._installed and is_likely)
 
     def _cheapest_for(self, commit: str) -> Setting:
