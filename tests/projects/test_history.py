@@ -1,6 +1,6 @@
 """A bug's history, where each commit is installed."""
 
-from tests.commands.invoking import records
+from tests.commands.invoking import records, report
 from tests.projects.shop import BUG, FIX, pyproject, total_test
 
 NO_PACKAGE = "[tool.uv]\npackage = false\n"
@@ -77,6 +77,21 @@ def test_an_older_python_serves_only_where_the_bug_can_show(shop, python_38):
     history = traced(shop)
     assert history["origin"] == {"commit": oldest, "kind": "no_later_than"}
     assert history["releases"] == {"1.0": "unknown"}
+
+
+def test_the_search_ends_in_few_runs_where_commits_can_no_longer_be_installed(shop, python_38):
+    old, day = f"from collections import Mapping\n{BUG}", "2019-12-01"
+    commit(shop, needs("no-such-package-of-ours") | {"shop.py": old}, day=day)
+    oldest = commit(shop, needs(), day=day)
+    for number in range(40):
+        commit(shop, {"README": str(number)}, day=day)
+    commit(shop, {"shop.py": BUG})
+    commit(shop, {"shop.py": FIX, "tests/test_shop.py": total_test()})
+    shop.configure({"watch": False})
+    shop.run("capture", "HEAD")
+    found = report(shop.book, "trace")
+    assert found["records"][0]["history"]["origin"] == {"commit": oldest, "kind": "no_later_than"}
+    assert found["summary"]["executed"] < 60
 
 
 def test_an_old_release_is_built_once_for_all_cases_under_its_own_python(shop, python_38):

@@ -137,14 +137,16 @@ class _Search:
         line = start + first_parents(git, *span)[1:]
         line += probe.checkout.commit(line[-1]).parents[:1]
         touching = set(first_parents(git, *span, touching=self.paths))
-        found = oldest_with_bug(
-            line, lambda c: _soundly(probe.ask(c, setting)), self.blamed, touching
-        )
-        # A build must be able to see the bug there again, without knowing how it was found.
-        bug = answer_of(probe, found)[0].bug
-        if bug == "absent" and setting != AS_DECLARED:
-            return self.along(start, span, AS_DECLARED)
-        return found if bug == "present" else start[0]
+
+        def as_a_build_would(commit: str) -> Presence:
+            return _soundly(answer_of(probe, commit)[0])
+
+        groups = self.blamed, touching
+        found = oldest_with_bug(line, lambda commit: _soundly(probe.ask(commit, setting)), *groups)
+        # A build must see the bug there too, and it does not know in which setting it was found.
+        if as_a_build_would(found) == "present":
+            return found
+        return oldest_with_bug(line[: line.index(found) + 1], as_a_build_would, *groups)
 
 
 def _soundly(answer: Answer) -> Presence:
