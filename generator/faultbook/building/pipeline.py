@@ -55,9 +55,8 @@ def build(session: Session, site: Site) -> BuildReport:
         # A case's page shows its submissions' marks, and the bugs that its fix brought in.
         records = []
         for wave in chain(plan.in_waves("submission"), plan.in_waves("case")):
-            records += (
-                done := stages.publish_records(session, site, plan, wave, known.records, store)
-            )
+            done = stages.publish_records(session, site, plan, wave, known.records, store)
+            records += done
             for heading, built in done:
                 if built.stamp and heading.kind == "submission":
                     plan.add_submission(built.shown(heading), built.marks)

@@ -109,7 +109,8 @@ def heading_of(entry: Entry) -> Heading:
 def _private_fix(case: Case) -> PrivateFix | None:
     if case.visibility == "public" or not (broken := case.implementations.broken.commit):
         return None
-    parts = (part for patch in case.patches.values() for part in parts_of(in_plain_form(patch))[1])
+    patches = filter(None, (version.patch for version in case.versions.values()))
+    parts = (part for patch in patches for part in parts_of(in_plain_form(patch))[1])
     commits = (v.commit for role, v in case.versions.items() if v.commit and role != "broken")
     return PrivateFix(broken, (*commits,), tuple(path for part in parts for path in part.paths))
 

@@ -133,7 +133,9 @@ class GitSession:
     def _checking_out(self, commit: str, *flags: str) -> Iterator[str]:
         yield _command("git", "checkout", *flags, "--detach", commit[:12])
         if self.history.prefix or ".gitmodules" in self.history.original.files:
-            yield "git submodule update --init --recursive"
+            yield _command(
+                "git", "submodule", "update", "--init", "--recursive", self.history.prefix or "."
+            )
 
     def _taking_tests(self) -> Iterator[str]:
         paths, fix = self._test_files, self.history.changes["fixed"].commit
