@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from faultbook.base.trees import Tree
 from faultbook.execution import limits
+from faultbook.execution.guest.output import HEAD, MARK, TAIL
 from faultbook.harnesses.calls.harness import CallHarness
 from faultbook.records.model import Check, Submission
 from tests.execution.support import call, environment, script
@@ -90,6 +91,31 @@ def test_printing_too_much_cuts_the_output_and_fails_nothing(runner, printing):
     assert len(run.stdout) <= limits.OUTPUT
     assert run.stdout.count("cut short") == 1
     assert run.stdout.startswith("xxx") and run.stdout.endswith("end\n")
+
+
+def test_where_output_is_cut_does_not_depend_on_when_it_was_measured(runner):
+    source = """
+        import os, time
+        def solve():
+            os.write(1, b"x" * 5_000_000)
+            time.sleep(0.2)
+            os.write(1, b"end")
+        """
+    head, tail = runner.run(replace(call(source), cuts_output=True)).stdout.split(MARK.decode())
+    assert (len(head), len(tail), tail[-4:]) == (HEAD, TAIL, "xend")
+
+
+def test_output_is_cut_before_it_reaches_the_limit_on_a_file(forked):
+    source = """
+        import os, time
+        def solve():
+            for _ in range(8):
+                os.write(1, b"x" * 9_000_000)
+                while os.fstat(1).st_size > 32_000_000:
+                    time.sleep(0.01)
+            return 7
+        """
+    assert answer(forked.run(replace(call(source), cuts_output=True)))["value"] == 7
 
 
 def test_a_traceback_survives_the_cut(runner):

@@ -52,7 +52,8 @@ class Workspace:
         # Held open, so that a run cannot swap one for a link to some other file.
         self.outputs: dict[str, int] = {}
         self.next_outputs: dict[str, int] = {}
-        self.cuts_output = self.is_build = False
+        self.may_cut: tuple[str, ...] = ()
+        self.is_build = False
         self.tree_size = self.tree_files = 0  # of the job's own files in the scratch folder
         self.answer_size = self.answer_lines = 0
 
@@ -86,7 +87,8 @@ class Workspace:
         written = _write_tree(job.tree, root)
         self.tree_size, self.tree_files = written if root.startswith(self.scratch) else (0, 0)
         self.answer_size = self.answer_lines = 0
-        self.cuts_output, self.is_build = job.cuts_output, job.is_build
+        self.may_cut = (layout.STDOUT, layout.STDERR) if job.cuts_output else ()
+        self.is_build = job.is_build
         script = job.script and os.path.join(root, job.script)
         order = {"driver": job.driver, "request": job.request, "root": root, "script": script}
         services = [vars(each) for each in self.environment.services]
@@ -104,13 +106,16 @@ class Workspace:
         return self.answer_lines
 
     def output_overflows(self) -> bool:
-        """Tell whether an output exceeds its limit, after cutting those that may be cut."""
-        for name, fd in self.outputs.items():
-            if os.fstat(fd).st_size > limits.OUTPUT:
-                if not (self.cuts_output and name in (layout.STDOUT, layout.STDERR)):
-                    return True
-                _cut(fd)
-        return False
+        """Tell whether an output that may not be cut exceeds its limit."""
+        # What is written during a cut can be lost, so a live run is cut only to bound its files.
+        self._cut_streams(over=limits.FILE_SIZE // 4)
+        others = (fd for name, fd in self.outputs.items() if name not in self.may_cut)
+        return any(os.fstat(fd).st_size > limits.OUTPUT for fd in others)
+
+    def _cut_streams(self, over: int) -> None:
+        for name in self.may_cut:
+            if os.fstat(self.outputs[name]).st_size > over:
+                _cut(self.outputs[name])
 
     def scratch_overflows(self, unnamed_bytes: int = 0) -> bool:
         size, files = unnamed_bytes - self.tree_size, -self.tree_files
@@ -133,6 +138,7 @@ class Workspace:
     def collect(
         self, exit_code: int, seconds: float, limit: Limit | None, starved: list[Accident]
     ) -> RawRun:
+        self._cut_streams(over=limits.OUTPUT)
         return RawRun(
             exit_code=-9 if limit else exit_code,
             elapsed_ms=round(seconds * 1000, 3),
