@@ -43,6 +43,14 @@ raise SystemExit(not passed)
 """
 
 
+def slow(group):
+    """Mark a test that `.ci/run` skips while the files of its group are unchanged."""
+    return pytest.mark.skipif(
+        group in os.environ.get("SKIP_SLOW", "").split(),
+        reason="its files are as when it last passed: `ALL_TESTS=1 .ci/run` runs it",
+    )
+
+
 def program(solution, fixtures=FIXTURES):
     """A whole program. `fixtures` are (name, argument, expected), or the source of such a list."""
     return solution + _HARNESS.format(fixtures=fixtures)

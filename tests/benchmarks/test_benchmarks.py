@@ -3,6 +3,9 @@
 import json
 
 from tests.benchmarks import archive, corpus, execution, peers, regressions, samples, tracing
+from tests.helpers import slow
+
+pytestmark = slow("benchmarks")
 
 
 def test_the_corpus_is_seeded_sample_sized_and_never_repeats_a_program():

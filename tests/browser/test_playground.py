@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 from faultbook.harnesses.program.solutions import without_harness
 from tests.browser.conftest import lacking
 from tests.browser.serving import serving
-from tests.helpers import ATTEMPT, BROKEN, FIXED, ROOT, Casebook, json_case
+from tests.helpers import ATTEMPT, BROKEN, FIXED, ROOT, Casebook, json_case, slow
 
 expect.set_options(timeout=20_000)
 
@@ -216,6 +216,7 @@ def test_code_gets_no_network_storage_or_page_under_netlifys_policy(page):
     try_to_escape(page)
 
 
+@slow("playground")
 def test_the_same_holds_with_no_policy_and_a_failed_download_can_be_tried_again(new_page, book):
     with serving(book.site) as bare:
         bare.rules = []
@@ -231,6 +232,7 @@ def test_the_same_holds_with_no_policy_and_a_failed_download_can_be_tried_again(
         try_to_escape(new_page)
 
 
+@slow("playground")
 def test_a_case_whose_fix_fails_in_the_browser_cannot_be_tried(new_page, server):
     new_page.goto(f"{server.url}cases/thread-1/")
     new_page.get_by_role("button", name="Try a fix").click()
@@ -293,6 +295,7 @@ def test_our_home_page_shows_a_case_as_it_was_observed_and_leads_to_its_button(n
     assert [text for text in shown if text not in observed] == []
 
 
+@slow("playground")
 def test_a_fix_is_tried_under_zensical_too(book, new_page, tmp_path):
     book.build("--with", "zensical", "--site-dir", tmp_path)
     with serving(tmp_path, "/some/book/") as host:

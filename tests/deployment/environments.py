@@ -7,14 +7,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import pytest
-
 from tests.helpers import ROOT
-
-slow_install = pytest.mark.skipif(
-    os.environ.get("SKIP_SLOW_INSTALLS") == "1",
-    reason="its files are as when it last passed: `ALL_TESTS=1 .ci/run` runs it",
-)
 
 
 def run(*command, cwd, env=None):

@@ -7,8 +7,8 @@ import tomllib
 
 import pytest
 
-from tests.deployment.environments import Environment, build_distribution, slow_install
-from tests.helpers import ROOT, faultbook
+from tests.deployment.environments import Environment, build_distribution
+from tests.helpers import ROOT, faultbook, slow
 from tests.repositories.making import Repo
 
 RULES = tomllib.loads((ROOT / "netlify.toml").read_text())["headers"]
@@ -36,7 +36,7 @@ def test_headers_fit_the_files_of_a_real_site(casebook):
     assert headers("/cases/example-1/badge.svg")["Cache-Control"] == "public, max-age=300"
 
 
-@slow_install
+@slow("installs")
 @pytest.mark.skipif(os.name == "nt", reason="Netlify runs the build command in bash")
 def test_netlify_keeps_runs_between_builds_and_fails_on_a_false_record(tmp_path, tool):
     netlify = tool("netlify-build", "`npm install --global @netlify/build`")

@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from tests.deployment.environments import Environment, build_distribution, run, slow_install
-from tests.helpers import ROOT, run_module
+from tests.deployment.environments import Environment, build_distribution, run
+from tests.helpers import ROOT, run_module, slow
 
 SOURCES = ROOT / "generator"
 
@@ -39,14 +39,14 @@ def test_a_wheel_made_from_the_sdist_has_every_file_of_the_package(tmp_path):
     assert packed == {path.relative_to(SOURCES).as_posix() for path in files}
 
 
-@slow_install
+@slow("installs")
 def test_installed_from_a_wheel(environment, tmp_path):
     wheel = build_distribution("wheel", tmp_path)
     environment.install(wheel, cwd=tmp_path)
     assert working_casebook(environment, tmp_path) == f"faultbook @ {wheel.as_uri()}"
 
 
-@slow_install
+@slow("installs")
 def test_installed_from_a_git_url(environment, tmp_path, tool):
     git, origin = tool("git", "install it"), tmp_path / "origin"
     shutil.copytree(SOURCES, origin / "generator")

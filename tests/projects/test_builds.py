@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.execution.support import needs_listener, needs_sandbox
+from tests.helpers import slow
 from tests.projects.shop import BUG, FIX, SETUPTOOLS, pyproject, total_test
 
 needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
@@ -53,6 +54,7 @@ def test_c_is_compiled_for_each_version_and_not_again_for_python_alone(shop):
 
 @needs_compiler
 @pytest.mark.parametrize("optional", [False, True])
+@slow("compilers")
 def test_a_build_that_fails_is_an_error_with_its_log(shop, optional):
     fix_in_c(shop, optional=optional)
     shop.repo.write({"src/shop/fast.c": EXTENSION % "no_such_name"})
@@ -101,6 +103,7 @@ def test_a_module_that_a_build_reads_in_a_copy_of_the_tree_goes_into_it(shop):
 
 
 @needs_compiler
+@slow("compilers")
 def test_cython_is_compiled(shop):
     setup = "from Cython.Build import cythonize\nfrom setuptools import setup\n"
     setup += "setup(ext_modules=cythonize('shop.pyx'))"
@@ -112,6 +115,7 @@ def test_cython_is_compiled(shop):
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="there is no Rust")
+@slow("compilers")
 def test_rust_is_compiled(shop):
     backend = "[build-system]\nrequires = ['maturin']\nbuild-backend = 'maturin'\n"
     before = {
