@@ -100,14 +100,25 @@ def test_an_import_that_the_test_does_not_need_is_no_wall_if_pruning_is_sound(pa
     assert past.traced()["origin"]["kind"] == kind
 
 
-def test_a_parent_that_passes_by_luck_clears_no_one(past):
-    lucky = "import os\ntotal = lambda _: 4 if os.environ['PYTHONHASHSEED'] < '2' else 2\n"
+@pytest.mark.parametrize("passes", [2, 4])
+def test_a_parent_that_passes_by_luck_clears_no_one(past, passes):
+    lucky = f"import os\ntotal = lambda _: 4 if os.environ['PYTHONHASHSEED'] < '{passes}' else 2\n"
     past.commit(lucky)
     oldest = past.commit(BUG)
     past.fix()
     assert past.traced()["origin"] == {"commit": oldest, "kind": "no_later_than"}
     past.claim(origin=past.repo.git("rev-parse", "HEAD~2"))
     assert "in some runs" in past.checked()["notices"][0]
+
+
+def test_a_commit_that_fails_by_luck_is_not_blamed(past):
+    past.commit(GOOD)
+    unlucky = past.commit(
+        f"import os\n{BUG}if os.environ['PYTHONHASHSEED'] == '4':\n    total = sum\n"
+    )
+    past.commit(BUG)
+    past.fix()
+    assert past.traced()["origin"] == {"commit": unlucky, "kind": "no_later_than"}
 
 
 def test_an_accident_is_no_wall(past, monkeypatch):

@@ -5,7 +5,7 @@ from faultbook.checking.accidents import AccidentError
 from faultbook.checking.probes.commits import CommitProbe
 from faultbook.evidence.timeline import Origin
 from faultbook.features.tracing.minimising import Trimmer
-from faultbook.features.tracing.origins import REPEATS, answer_of, judged, shows_each_time
+from faultbook.features.tracing.origins import answer_of, judged, shows_each_time
 from faultbook.records.model import Case
 from faultbook.repositories.ancestry import is_ancestor
 from faultbook.repositories.hunks import Hunk
@@ -26,7 +26,7 @@ def confirmed_origin(probe: CommitProbe, case: Case) -> Origin | None:
     if not is_older and not checkout.is_shallow:
         raise ContradictionError(f"{commit[:8]} is no ancestor of the broken version")
     answer, setting = answer_of(probe, commit)
-    if answer.bug == "absent" and not shows_each_time(probe, commit, setting, "absent", REPEATS[0]):
+    if answer.bug == "absent" and not shows_each_time(probe, commit, setting, "absent"):
         raise AccidentError(f"{commit[:8]} passes in some runs, and not in others")
     if answer.bug == "absent":
         raise ContradictionError(f"the checks pass on {commit[:8]}, so it lacks the bug")

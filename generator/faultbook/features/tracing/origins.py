@@ -1,10 +1,8 @@
 """Finding the commit from which a bug dates, and judging whether it brought the bug in."""
 
-import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from faultbook.base.syntax import parse
 from faultbook.checking.accidents import AccidentError
 from faultbook.checking.probes.commits import (
     AS_DECLARED,
@@ -17,12 +15,11 @@ from faultbook.checking.probes.commits import (
 from faultbook.evidence.timeline import Answer, Origin, OriginKind, Presence
 from faultbook.features.tracing.bisecting import oldest_with_bug
 from faultbook.repositories.ancestry import blamed_for, first_parents
-from faultbook.repositories.following import present_path
 from faultbook.repositories.hunks import Hunk
 
-# How often a parent must pass again, and its child fail again, before that is blamed.
-REPEATS = (4, 4)
-_REPEATS_IF_LIKELY = (2, 1)
+# Runs after the first. Code that fails at random gets through a parent's and its child's with a
+# chance of at most 1 in 256.
+_REPEATS = 4
 
 
 def answer_of(probe: CommitProbe, commit: str) -> tuple[Answer, Setting]:
@@ -39,11 +36,9 @@ def answer_of(probe: CommitProbe, commit: str) -> tuple[Answer, Setting]:
     return answer, setting
 
 
-def shows_each_time(
-    probe: CommitProbe, commit: str, setting: Setting, bug: Presence, times: int
-) -> bool:
+def shows_each_time(probe: CommitProbe, commit: str, setting: Setting, bug: Presence) -> bool:
     """Ask a commit again under other hash seeds. One answer may be luck, or the order of a set."""
-    return all(probe.ask(commit, setting, hash_seed=1 + n).bug == bug for n in range(times))
+    return all(probe.ask(commit, setting, hash_seed=1 + n).bug == bug for n in range(_REPEATS))
 
 
 def judged(probe: CommitProbe, commit: str, answer: Answer) -> Origin:
@@ -67,27 +62,15 @@ def _beside(probe: CommitProbe, parent: str, commit: str) -> Answer:
     answer, setting = answer_of(probe, parent)
     if answer.bug != "absent":
         return answer
-    is_likely = _changes_repaired_code(probe, parent, commit)
-    passes, failures = _REPEATS_IF_LIKELY if is_likely else REPEATS
     if probe.ask(commit, setting).bug != "present":
         finding = "passes, but only with a Python or packages under which its child shows no bug"
-    elif not shows_each_time(probe, parent, setting, "absent", passes):
+    elif not shows_each_time(probe, parent, setting, "absent"):
         finding = "passes in some runs, and not in others"
-    elif not shows_each_time(probe, commit, setting, "present", failures):
+    elif not shows_each_time(probe, commit, setting, "present"):
         finding = "passes, but its child does not fail in every run"
     else:
         return answer
     return Answer(bug="unknown", finding=finding, day=answer.day, python=answer.python)
-
-
-def _changes_repaired_code(probe: CommitProbe, parent: str, commit: str) -> bool:
-    """Tell whether a commit changed more than comments and layout in one of the fix's files."""
-    before, after = probe.checkout.tree(parent), probe.checkout.tree(commit)
-    paths = filter(
-        None, (present_path(p, after) for p in probe.history.repaired_files() if p.endswith(".py"))
-    )
-    modules = ([parse(tree.files.get(path, b"")) for tree in (before, after)] for path in paths)
-    return any(old and new and ast.dump(old) != ast.dump(new) for old, new in modules)
 
 
 def find_origin(probe: CommitProbe, hunks: list[Hunk]) -> Origin:
