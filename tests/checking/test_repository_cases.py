@@ -125,16 +125,18 @@ def test_the_download_states_its_environment_and_can_be_checked(shop):
     assert records(shop.book, "check", path)["patch"]["status"] == "verified"
 
 
-@pytest.mark.parametrize("name", ["commits", "patch"])
-def test_the_pages_commands_reproduce_it_without_faultbook(shop, name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "endings"),
+    [("commits", [b"2 failed, 1 passed", b"3 passed"]), ("patch", [b"2 failed", b"2 passed"])],
+)
+def test_the_pages_commands_reproduce_it_without_faultbook(shop, name, endings, tmp_path):
     commands = text_of(shop, name).partition("# The broken code")[2].partition("Download record")[0]
     clone = shop.repo.clone(tmp_path / "clone").root
     for patch in (shop.book.site / "cases" / name).glob("*.patch"):
         (clone / patch.name).write_bytes(patch.read_bytes())
     path = {"PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
     done = subprocess.run(["sh", "-c", f"#{commands}"], cwd=clone, env=path, capture_output=True)
-    before, after = re.findall(rb"= (\d \w+).* in ", done.stdout)
-    assert (before, after[2:]) == (b"2 failed", b"passed"), done.stderr
+    assert re.findall(rb"= (\d .*) in ", done.stdout) == endings, done.stderr
 
 
 def test_strength_mutates_the_lines_that_the_fix_touched(shop):
