@@ -16,7 +16,7 @@ from faultbook.checking.solutions.rubrics import Rubric, examine_submission, own
 from faultbook.checking.surroundings import Surroundings, surroundings_of
 from faultbook.checking.uncompiled import uncompiled
 from faultbook.checking.workbench import UNAVAILABLE, Workbench
-from faultbook.evidence.model import SOUND, Evidence, Result, Status
+from faultbook.evidence.model import SOUND, Evidence, Outcome, Result, Status
 from faultbook.evidence.verdicts import judge_case, stored_drift
 from faultbook.execution.environments.installing import Installed
 from faultbook.execution.projects.runner import ProjectRunner
@@ -79,12 +79,14 @@ class CheckedRecord:
         return self.runnable.history if self.runnable else None
 
     @property
+    def known(self) -> dict[str, Outcome]:
+        """Give what a submission's case's own code did."""
+        return self.rubric.known if self.rubric else {}
+
+    @property
     def packages(self) -> list[str]:
         """List the installed packages that its runs could need."""
-        runs = [
-            *self.result.evidence.runs.values(),
-            *(self.rubric.known.values() if self.rubric else ()),
-        ]
+        runs = [*self.result.evidence.runs.values(), *self.known.values()]
         imports = {name for run in runs for name in run.imports}
         return self.installed.packages_for(imports) if self.installed else []
 

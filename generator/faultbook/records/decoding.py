@@ -29,13 +29,18 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def decode_text(data: bytes, encoding: str | None = None) -> str:
     """Decode Unicode, or else the `encoding` option's, and turn every line ending into LF."""
+    return _unix_lines(decode_exactly(data, encoding)[0])
+
+
+def decode_exactly(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """Give the text with its own line endings, and the encoding that it was in."""
     form = json.detect_encoding(data)
     try:
-        return _unix_lines(_decode(data, form))
+        return _decode(data, form), form
     except EncodingError:
         if encoding is None or form != "utf-8":  # a file that is marked as Unicode is damaged
             raise
-    return _unix_lines(_decode(data, encoding))
+    return _decode(data, encoding), encoding
 
 
 def skim_text(data: bytes) -> str:

@@ -7,17 +7,14 @@ from collections.abc import Iterator, Mapping
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode
 
+from faultbook.records.decoding import decode_exactly
 from faultbook.records.problems import RecordError
 from faultbook.records.yaml_text import parse_yaml
 
 
 def with_keys(content: bytes, encoding: str | None, keys: Mapping[str, str | None]) -> bytes:
     """Give the file with these values, in its own encoding. Raises `RecordError`."""
-    form: str = json.detect_encoding(content)
-    try:
-        text = content.decode(form)
-    except UnicodeDecodeError:
-        text = content.decode(form := encoding or form)
+    text, form = decode_exactly(content, encoding)
     for key, value in keys.items():
         text = _with_key(text, key, value)
     return text.encode(form)

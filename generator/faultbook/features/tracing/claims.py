@@ -37,11 +37,11 @@ def confirmed_origin(probe: CommitProbe, case: Case) -> Origin | None:
 
 def confirmed_hunks(probe: CommitProbe, case: Case) -> list[Hunk] | None:
     """Give the hunks that the checks need, if that is known. Raises as `confirmed_origin` does."""
-    trimmer = Trimmer(probe)
     if case.minimal_fix is None:
-        return _all_if_needed(trimmer) if case.origin else None
+        return _all_if_needed(Trimmer(probe)) if case.origin else None
     if (made := hunks_made_by(probe, case.minimal_fix.patch)) is None:
         raise ContradictionError("it does not apply, or is not made of the fix's own hunks")
+    trimmer = Trimmer(probe)
     if not trimmer.suffice(made):
         raise ContradictionError("a check fails with these hunks alone")
     if spare := next(trimmer.spare_among(made), None):

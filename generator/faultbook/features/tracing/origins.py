@@ -43,14 +43,14 @@ def shows_each_time(probe: CommitProbe, commit: str, setting: Setting, bug: Pres
 
 def judged(probe: CommitProbe, commit: str, answer: Answer) -> Origin:
     """Blame a commit that has the bug only if each parent passes where the commit fails."""
-    parents, day = probe.checkout.commit(commit).parents, probe.checkout.commit(commit).day
-    answers = [(parent, _beside(probe, parent, commit)) for parent in parents]
+    details = probe.checkout.commit(commit)
+    answers = [(parent, _beside(probe, parent, commit)) for parent in details.parents]
     in_doubt = [pair for pair in answers if pair[1].bug != "absent"]
     parent, of_parent = next(iter(in_doubt or answers), (None, None))
     kind: OriginKind = "regression" if answers and not in_doubt else "no_later_than"
     return Origin(
         commit=commit,
-        day=day.isoformat(),
+        day=details.day.isoformat(),
         kind=kind,
         answer=answer,
         parent=parent,
@@ -79,12 +79,13 @@ def find_origin(probe: CommitProbe, hunks: list[Hunk]) -> Origin:
     Raises `AccidentError`, since what the machine spoilt must not pass for the end of the search.
     """
     commit = probe.history.broken.id
-    if (answer := answer_of(probe, commit)[0]).bug != "present":
+    answer, setting = answer_of(probe, commit)
+    if answer.bug != "present":
         raise AccidentError(f"its broken version, run again, {answer.finding or 'passes'}")
     before_fix = probe.history.hunks.before.basis.commit or commit
     blamed = blamed_for(probe.checkout.git, before_fix, hunks)
     search = _Search(probe, blamed, {hunk.path for hunk in hunks})
-    commit = search.along([commit], [commit], answer_of(probe, commit)[1])
+    commit = search.along([commit], [commit], setting)
     while older := next(search.older_than(commit), None):
         commit = older
     origin = judged(probe, commit, answer_of(probe, commit)[0])

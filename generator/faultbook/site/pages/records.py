@@ -106,7 +106,7 @@ def submission_files(
 ) -> dict[str, bytes]:
     """Render the files of a submission's folder."""
     evidence, case, url = checked.result.evidence, checked.case, urls.record_url(heading)
-    outcomes = evidence.outcomes | (checked.rubric.known if checked.rubric else {})
+    outcomes = evidence.outcomes | checked.known
     claims = submission.review.claims if submission.review else []
     page = theme.page(
         "submission.html",

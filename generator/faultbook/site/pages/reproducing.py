@@ -67,7 +67,7 @@ def _with_git(checked: CheckedRecord) -> GitSession | None:
     tests = runnable and runnable.harness(TestHarness)
     if not (checked.history and installed and around and tests):
         return None
-    outcomes = (checked.rubric.known if checked.rubric else {}) | checked.result.evidence.outcomes
+    outcomes = checked.known | checked.result.evidence.outcomes
     return GitSession(
         checked.history, outcomes, tests.arguments, checked.packages, installed, around
     )
