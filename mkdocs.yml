@@ -20,7 +20,7 @@ theme:
 nav:
   - Home: index.md
   - Cases: cases/index.md
-  - Guides: [tutorial.md, repositories.md, history.md, installing.md, writing.md, grading.md, site.md, publishing.md]
+  - Guides: [tutorial.md, repositories.md, history.md, lists.md, installing.md, writing.md, grading.md, site.md, publishing.md]
   - Reference: [commands.md, configuration.md, formats.md, accidents.md, security.md]
 
 plugins:

@@ -74,7 +74,7 @@ def _add_troubled(book):
 
 
 def _add_awkward(book):
-    """A case whose values are long, and differ only in a space beside backticks."""
+    """Long values that differ only in a space beside backticks, a long program, and Hebrew."""
     table = "".join(f"ROW_{n} = {n}  # the same in every version\n" for n in range(20))
     code = table + "\ndef solve(numbers):\n    return {'line': '`a`%s end', 'numbers': numbers}\n"
     check = {"input": NUMBERS, "expected": {"line": "`a` end", "numbers": NUMBERS}}
@@ -82,6 +82,12 @@ def _add_awkward(book):
     story = {"root_cause": "# Why\n\n- It writes `a  b`\n- not ``a`b``"}
     book.add_folder("WIDE-1", checks=[check], files=files, **story)
     book.add_folder("WIDE-2", checks=[check], files=files | {"fixed.py": code % "  "})
+    table = "".join(f"ROW_{n} = {n}\n" for n in range(3000))
+    files = {"broken.py": table + BROKEN, "attempt.py": None, "fixed.py": table + FIXED}
+    book.add_folder("LONG-1", files=files)
+    files = {"broken.py": 'def solve(_):\n    return ["אב\\u202e"]\n', "attempt.py": None}
+    files["fixed.py"] = 'def solve(_):\n    return ["אב גד", "הו"]\nזח, כל = 1, 2\n'
+    book.add_folder("RIGHT-1", checks=[{"input": 0, "expected": ["אב גד", "הו"]}], files=files)
 
 
 def _add_hostile(book):

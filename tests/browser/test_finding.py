@@ -64,6 +64,12 @@ def test_an_absent_id_finds_nothing_and_says_so(visit):
     expect(said(page)).to_have_text("No case has the id “AGE-999”.")
 
 
+def test_a_search_that_finds_something_speaks_of_no_absent_id(visit):
+    page = visit()
+    search(page, "marmalade AGE-999")
+    expect(said(page)).to_have_text("1 result")
+
+
 def test_a_word_is_not_matched_by_another_that_it_starts_with(visit):
     page = visit()
     results = search(page, "isotope doorway")
@@ -112,6 +118,36 @@ def test_the_list_filters_counts_and_keeps_its_state_in_the_url(visit):
     page.reload()
     expect(page.locator("[data-fb-results] .fb-id")).to_have_text(["LIE-1"])
     expect(page.locator("[data-fb-static]")).to_be_hidden()
+
+
+@under_both_generators
+def test_the_list_follows_its_url_when_no_page_is_loaded(visit, site):
+    page = visit("cases/")
+    page.get_by_label("Status").select_option("withdrawn")
+    expect(listed(page)).to_have_text(["GONE-1"])
+    page.locator(".md-tabs").get_by_role("link", name="Cases").click()
+    expect(page).to_have_url(f"{site}cases/")
+    expect(page.get_by_label("Status")).to_have_value("")
+    expect(page.locator("[data-fb-static]")).to_be_visible()
+    page.go_back()
+    expect(listed(page)).to_have_text(["GONE-1"])
+
+    page.get_by_label("Status").select_option("")
+    page.get_by_label("Search the cases").fill("eig ")  # a whole word, which nothing has
+    expect(said(page, "[data-fb-results]")).to_have_text("No cases found.")
+    page.reload()
+    expect(said(page, "[data-fb-results]")).to_have_text("No cases found.")
+
+
+def test_a_categorys_page_is_named_for_the_cases_that_it_lists(visit):
+    page = visit("categories/door-policy/?category=C%2B%2B")
+    expect(listed(page)).to_have_text(["DIR-5"])
+    expect(page.locator("h1")).to_have_text("C++")
+    expect(page).to_have_title("C++ - Casebook")
+    expect(page.locator(".fb-health")).to_be_hidden()
+    page.get_by_label("Category").select_option("Door policy")
+    expect(page.locator("h1")).to_have_text("Door policy")
+    expect(page.locator(".fb-health")).to_contain_text("3 cases")
 
 
 def test_a_link_to_the_list_applies_its_filters(visit):

@@ -145,6 +145,16 @@ def test_a_loop_costs_one_check_and_prints_and_tracebacks_are_shown(page, axe):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def test_a_run_can_be_stopped_and_the_next_one_works(page):
+    code = 'def solve(age):\n    __import__("js").console.log("looping")\n    while True: pass\n'
+    with page.expect_console_message(lambda message: message.text == "looping", timeout=SLOW):
+        start(page, code)
+    page.get_by_role("button", name="Stop").press("Enter")
+    assert (result(page), marks(page)) == ("Stopped, so there is no result.", [])
+    expect(page.get_by_role("button", name="Run checks")).to_be_focused()
+    assert run(page, "def solve(:").startswith("0 of 3 pass")
+
+
 def test_code_that_cannot_be_loaded_scores_nothing_and_an_edit_marks_a_result_as_old(page):
     assert run(page, "def solve(:").startswith("0 of 3 pass. Your code could not be loaded: Syntax")
     page.get_by_label("Your code").fill(FIXED)
@@ -259,8 +269,16 @@ def test_the_editor_indents_lets_go_of_the_keyboard_and_keeps_a_draft(new_page, 
     new_page.reload()
     new_page.get_by_role("button", name="Try a fix").click()
     expect(editor).to_have_value(draft)
+    note = new_page.get_by_text("This is your draft")
+    expect(note).not_to_contain_text("changed")
+    trial = new_page.request.get(f"{new_page.url}trial.json").json() | {"version": "another"}
+    new_page.route("**/trial.json", lambda route: route.fulfill(json=trial))
+    new_page.reload()
+    new_page.get_by_role("button", name="Try a fix").click()
+    expect(note).to_contain_text("The case has changed since you wrote it.")
     new_page.get_by_role("button", name="Reset").click()
     expect(editor).to_have_value(BROKEN)
+    expect(note).to_be_hidden()
     assert not [key for key in new_page.evaluate("Object.keys(localStorage)") if "draft" in key]
 
 

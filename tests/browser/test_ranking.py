@@ -93,6 +93,9 @@ def find(browser, tmp_path_factory):
         "FA-5814": ("Zeta", "Returns 58146 for utf-8 after 3days."),
         "shop-3f2a9c1b": ("Eta", "Nothing."),
         "lost-update": ("Theta", "Nothing."),
+        "DASH-1": ("Iota", "The clean-up is skipped."),
+        "DASH-2": ("Kappa", "A rollback is skipped."),
+        "FRAME-1": ("Lambda", "The dispatcher of the scheduler drains its backlog, on a weekend."),
     }
     for name, (title, contract) in prose.items():
         book.add(json_case(name, title=title, contract=contract, withdrawn="Old."))
@@ -161,6 +164,8 @@ def test_more_of_the_words_rank_higher_and_any_is_enough(find):
         ("maxretrycount", ["LANG-6"]),
         ("retries", ["LANG-6"]),
         ("backOff", ["LANG-6"]),
+        ("cleanup", ["DASH-1"]),
+        ("roll-back ", ["DASH-2", "LANG-6"]),
         ("walrus", ["OLD-1"]),
         ("pensioner", ["RAISE-1"]),
         ("tariff", ["RAISE-1"]),
@@ -179,6 +184,17 @@ def test_what_a_query_finds(find, query, found):
 def test_a_pasted_traceback_finds_the_case_that_raised_it(find):
     pasted = 'Traceback (most recent call last): File "app.py", line 1, in <module>'
     assert find(f"{pasted} KeyError: 'weekend'")[0] == "RAISE-1"
+
+
+@pytest.mark.parametrize("line_break", ["\n", " ", ""])
+def test_a_tracebacks_last_line_outweighs_frames_that_match_another_case(find, line_break):
+    frames = [
+        line
+        for number, name in enumerate(["dispatcher", "scheduler", "drains", "backlog"] * 9)
+        for line in (f'  File "/srv/{name}/x{number}.py", line 58146, in {name}', f"    {name}()")
+    ]
+    pasted = ["Traceback (most recent call last):", *frames, "KeyError: 'weekend'"]
+    assert find(line_break.join(pasted))[:2] == ["RAISE-1", "FRAME-1"]
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,46 @@ def test_summaries_and_banners_keep_the_spaces_and_backticks_of_values(visit):
     assert summary == 'line: "`a`  end", expected "`a` end"'
 
 
+def test_a_banner_shows_names_as_code(visit):
+    banner = visit("cases/drift-1/").locator(".fb-banner")
+    expect(banner.locator("code").first).to_have_text("actual")
+    assert "`" not in banner.inner_text()
+
+
+def test_hebrew_runs_from_the_right_and_the_items_around_it_from_the_left(visit):
+    page = visit("cases/right-1/#fixed-L2")
+    left_to_right = """(element) => {
+        const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), letters = [];
+        for (let node; (node = walker.nextNode()); ) {
+            for (const { 0: letter, index } of node.data.matchAll(/[א-ת]/g)) {
+                const range = new Range();
+                range.setStart(node, index), range.setEnd(node, index + 1);
+                letters.push([range.getBoundingClientRect().left, letter]);
+            }
+        }
+        return letters.sort((a, b) => a[0] - b[0]).map(([, letter]) => letter).join("");
+    }"""
+    for place in (".fb-example .fb-expected", "#fixed-L2"):
+        assert page.locator(place).evaluate(left_to_right) == "דגבאוה", place
+    assert page.locator("#fixed-L3").evaluate(left_to_right) == "חזלכ"
+    assert page.locator(".fb-example .fb-expected").text_content() == '["אב גד", "הו"]'
+    expect(page.locator(".fb-example .fb-actual")).to_contain_text("\\u202e")
+
+
+def test_a_long_program_is_fetched_only_when_its_lines_are_wanted(visit):
+    page = visit("cases/long-1/")
+    assert len(page.content()) < 60_000
+    page.locator(".fb-context summary").first.click()
+    expect(page.locator(".fb-context").get_by_text("ROW_7 = 7")).to_be_visible()
+    page = visit("cases/long-1/#fixed-L2500")
+    expect(page.locator("#fixed-L2500")).to_have_text("ROW_2499 = 2499")
+    expect(page.locator("#fixed-L2500")).to_be_in_viewport()
+    page = visit("cases/long-1/", java_script_enabled=False)
+    page.locator("#broken summary").click()
+    page.get_by_role("link", name="Show the code").click()
+    expect(page.locator("#broken-L8")).to_have_text("ROW_7 = 7")
+
+
 def test_lines_that_two_programs_share_are_shown_and_linked_in_both(visit):
     page = visit("cases/wide-1/#fixed-L7")
     expect(page.locator("#fixed-L7.fb-target")).to_be_in_viewport()

@@ -143,6 +143,16 @@ def test_repositories_are_added_to_a_site_once_each(book):
     assert os.listdir(book.records) == []
 
 
+def test_the_home_page_for_a_repository_leads_to_pages_that_exist_before_any_capture(book):
+    Repo(book.root / "shop").commit()
+    assert invoke(book, "init", "new", "--repo", "shop").code == 0
+    book.build("--strict", "-f", "new/mkdocs.yml")
+    book.site = book.root / "new/site"
+    for url, words in (("categories/", "faultbook capture"), ("known-bugs/", "No bug has been")):
+        assert f'href="{url}"' in book.page(".")
+        assert words in book.page(url)
+
+
 def test_a_folder_that_is_no_checkout_stops_it_before_it_writes(book):
     done = invoke(book, "init", "new", "--repo", "docs")
     assert (done.code, "not a git repository" in done.err) == (2, True)

@@ -13,7 +13,14 @@ import psutil
 import pytest
 
 from tests.browser.serving import free_port
-from tests.helpers import BROKEN, SAMPLES, json_case, needs_samples, run_module
+from tests.helpers import (
+    BROKEN,
+    SAMPLES,
+    json_case,
+    needs_samples,
+    run_module,
+    under_both_generators,
+)
 
 
 def mkdocs(book, *arguments):
@@ -60,13 +67,16 @@ def test_a_link_to_a_case_works_in_a_blogs_excerpt_and_in_another_case(book):
     assert '<a href="../../cases/age-2/">AGE-2</a>' in book.page("cases/age-2")
 
 
-def test_what_a_page_hides_from_search_is_not_indexed(book):
-    book.write("docs/index.md", "# A\n\n## B { data-search-exclude }\n\nwombat\n\n## C\n\nkoala")
+@under_both_generators
+def test_what_a_page_hides_from_search_is_not_indexed(book, generator):
+    section = "## B { data-search-exclude }\n\nwombat"
+    block = '<div class="x" data-search-exclude>emu</div>'
+    book.write("docs/index.md", f"# A\n\n{section}\n\n## C\n\n{block}\n\nkoala")
     book.configure({"markdown_extensions": ["attr_list", {"toc": {"permalink": True}}]})
-    book.build()
+    book.build("--with", generator)
     fragments = book.site.glob("search-index/documents/*/*")
     text = b"".join(zlib.decompress(path.read_bytes()) for path in fragments).decode()
-    assert [word in text for word in ("koala", "wombat", "¶")] == [True, False, False]
+    assert [word in text for word in ("koala", "wombat", "emu", "¶")] == [True, *[False] * 3]
 
 
 def test_a_dirty_build_keeps_unchanged_pages_in_search_and_still_checks_their_links(book):

@@ -31,6 +31,21 @@ def test_a_case_page_is_a_native_page(site):
     assert re.search(r'href="#root-cause" class="md-nav__link">.*?Root cause', page, re.DOTALL)
 
 
+def test_a_withdrawn_case_has_no_cards_and_no_checks(site):
+    assert not re.search('fb-scoreboard|id="checks"', site.page("cases/gone-1"))
+
+
+def test_a_submission_that_fails_a_check_is_nowhere_green(site):
+    badge = (site.site / "submissions/try-1/badge.svg").read_text()
+    assert ("try-1: 2 of 3 pass" in badge, "#1a7f37" in badge) == (True, False)
+    assert "fb-verified" not in site.page("submissions/try-1")
+
+
+def test_a_casebook_with_no_repository_tells_of_no_history(site):
+    assert not re.search("known-bugs|feed.xml|affects", site.page("cases"))
+    assert not [*site.site.glob("known-bugs"), *site.site.glob("cases/feed.xml")]
+
+
 def test_the_anchors_of_the_contract_exist(site):
     for anchor in ("contract", "root-cause", "repair", "checks", "check-3", "broken-L2"):
         assert f'id="{anchor}"' in site.page("cases/age-1")

@@ -13,7 +13,8 @@ from faultbook.records.names import id_fault
 from faultbook.site import sitemaps, urls
 from faultbook.site.pages import prose
 from faultbook.site.pages.highlight import highlight, mark
-from faultbook.site.pages.lists import Published, in_id_order, list_pages
+from faultbook.site.pages.lists import list_pages
+from faultbook.site.pages.published import Published, in_id_order
 from faultbook.site.shell import BODY, Shell
 from faultbook.site.theme import Theme
 
@@ -106,7 +107,7 @@ def test_markdown_that_would_take_long_is_shown_plain():
 
 
 def test_lists_are_paginated_in_the_order_of_their_numbers():
-    pages = {page.url: page for page in list_pages(THEME, cases(250))}
+    pages = {page.url: page for page in list_pages(THEME, cases(250), [])}
     assert {"cases/", "cases/-/3/", "categories/", "categories/money/3/"} <= pages.keys()
     second = pages["cases/-/2/"].render().decode()
     assert re.findall(r'"fb-id">(.*?)<', second) == [f"A-{n}" for n in range(100, 200)]

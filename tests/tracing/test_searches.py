@@ -2,6 +2,7 @@
 
 from hypothesis import given
 from hypothesis import strategies as st
+from packaging.version import Version
 
 from faultbook.features.tracing.bisecting import oldest_with_bug
 from faultbook.features.tracing.releases import first_with_fix
@@ -16,7 +17,7 @@ def release(number, *parents):
     lineage = 1 << number
     for parent in parents:
         lineage |= parent.lineage
-    return Release(str(number), (str(number),), number, 1 << number, lineage)
+    return Release(str(number), (str(number),), Version(str(number)), number, 1 << number, lineage)
 
 
 def sampled(before, after):

@@ -64,6 +64,10 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def source_lines(source: str) -> list[str]:
     """Split into lines as Python numbers them."""
     lines = _LINE_BREAK.split(source) if "\r" in source else source.split("\n")

@@ -15,6 +15,7 @@ from faultbook.base.folders import make_cache_folder
 from faultbook.base.writing import write_files
 from faultbook.evidence.model import NOT_WATCHED, Status
 from faultbook.records.catalog import Heading
+from faultbook.site.pages.briefs import Brief
 from faultbook.site.search.index import IndexState
 
 Stamp = tuple[int, int]
@@ -41,14 +42,22 @@ class BuiltRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     masked_title: str | None = None  # if its heading's held a secret
     is_unwatched: bool = False
     blames_origin: bool = False  # whether its runs showed that its origin brought the bug in
+    brief: Brief | None = None  # of a case from a repository
 
     @property
     def standing(self) -> str:
         return NOT_WATCHED if self.is_unwatched else self.status
 
     def shown(self, heading: Heading) -> Heading:
-        title = self.masked_title
-        return heading if title is None else msgspec.structs.replace(heading, title=title)
+        return shown_heading(heading, self.masked_title, self.brief)
+
+
+def shown_heading(heading: Heading, masked_title: str | None, brief: Brief | None) -> Heading:
+    """Give a heading the title that may be published, and its area if it has no category."""
+    if masked_title is None and brief is None:
+        return heading
+    category = heading.category or (brief.area if brief else None)
+    return msgspec.structs.replace(heading, title=masked_title or heading.title, category=category)
 
 
 class Manifest(msgspec.Struct):

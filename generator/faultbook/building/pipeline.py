@@ -12,14 +12,22 @@ from faultbook.building.documents import DocumentStore
 from faultbook.building.manifest import Manifest, load_manifest, reusable, save_manifest
 from faultbook.building.plan import Plan
 from faultbook.building.publishing import extras_for
-from faultbook.building.signposts import copy_to_aliases, placeholder_pages, redirects
+from faultbook.building.signposts import (
+    copy_to_aliases,
+    placeholder_pages,
+    redirects,
+    tag_redirects,
+)
 from faultbook.building.stages import Site
 from faultbook.checking.session import Session
 from faultbook.evidence.model import Result
 from faultbook.records.catalog import shard_of
 from faultbook.reports.tally import Tally
 from faultbook.site import output, urls
-from faultbook.site.pages.lists import Published, in_id_order, list_pages
+from faultbook.site.feed import atom_feed
+from faultbook.site.pages.known_bugs import projects_of
+from faultbook.site.pages.lists import list_pages
+from faultbook.site.pages.published import Published, in_id_order
 from faultbook.site.search.index import INDEX_URLS
 from faultbook.site.search.words import STEMMER_VERSION
 
@@ -44,6 +52,8 @@ def build(session: Session, site: Site) -> BuildReport:
         site = stages.add_playground(site, options.playground)
 
     catalog, sources = stages.read_catalog(session, known.sources)
+    if options.repos:
+        site = stages.add_history(site, catalog)
     plan = Plan(catalog, site.edit_links)
     store = DocumentStore(
         manifest_path.with_suffix(".search") if options.use_cache else None, known.documents
@@ -63,8 +73,11 @@ def build(session: Session, site: Site) -> BuildReport:
                 elif built.stamp and built.blames_origin:
                     plan.add_consequence(heading)
         published = in_id_order(
-            [Published(b.shown(h), b.standing, b.day, b.marks) for h, b in records if b.stamp]
+            Published(b.shown(h), b.standing, b.day, b.marks, b.brief)
+            for h, b in records
+            if b.stamp
         )
+        projects = projects_of(published)
         keys = {heading.key: built.document for heading, built in records if built.stamp}
         index = stages.write_search(site, published, keys, store, known.index, version)
         documents = store.save(without=set(known.index.keys).difference(index.keys))
@@ -72,10 +85,9 @@ def build(session: Session, site: Site) -> BuildReport:
     sizes = {urls.record_url(heading): built.stamp[0] for heading, built in records if built.stamp}
     masked = {h.key: built.shown(h) for h, built in records if built.masked_title}
     aliases = {alias: masked.get(h.key, h) for alias, h in plan.aliases.items()}
-    lists = stages.write_pages(site, list_pages(site.theme, published), known.pages)
-    pages = lists | stages.write_pages(
-        site, redirects(site.theme, site.folder, aliases), known.pages
-    )
+    lists = stages.write_pages(site, list_pages(site.theme, published, projects), known.pages)
+    signs = chain(redirects(site.theme, site.folder, aliases), tag_redirects(site.theme, projects))
+    pages = lists | stages.write_pages(site, signs, known.pages)
     copies = copy_to_aliases(site.folder, aliases)
     if site.is_preview:
         taken = {f"{url}index.html" for url in (*sizes, *pages)} | site.own_files.keys()
@@ -84,7 +96,9 @@ def build(session: Session, site: Site) -> BuildReport:
     stages.write_sitemaps(site, lists, published)
 
     page_files = (f"{url}index.html" for url in pages)
-    output.prune(site.folder, {*sizes, *page_files, *copies, *INDEX_URLS, *site.own_files})
+    feed = {urls.FEED: atom_feed(site.theme, published)} if site.theme.has_feed else {}
+    output.prune(site.folder, {*sizes, *page_files, *copies, *feed, *INDEX_URLS, *site.own_files})
+    stages.write_files(site, feed)
     if options.use_cache:
         save_manifest(
             manifest_path, Manifest(version, sources, reusable(records), pages, index, documents)

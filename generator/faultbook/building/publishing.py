@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import structs
 
 from faultbook.building.documents import encode_document
-from faultbook.building.manifest import BuiltRecord
+from faultbook.building.manifest import BuiltRecord, shown_heading
 from faultbook.building.origins import may_be_part_of
 from faultbook.checking.examining import (
     Assignment,
@@ -46,10 +46,12 @@ from faultbook.repositories.history import History
 from faultbook.repositories.model import RepositoryError
 from faultbook.repositories.overlay import with_tests_of
 from faultbook.site import output, urls
+from faultbook.site.pages.briefs import Brief, brief_of
 from faultbook.site.pages.records import Neighbours, case_files, submission_files
 from faultbook.site.pages.table import state
 from faultbook.site.playground.trials import trial_file
 from faultbook.site.search.documents import record_document
+from faultbook.site.search.references import references_of
 from faultbook.site.search.terms import index_document
 from faultbook.site.theme import Theme
 
@@ -86,7 +88,7 @@ def publish(
     loaded, evidence = examined.loaded, examined.result.evidence
     # A record that changed since it was listed may have become private, or another record.
     is_as_listed = loaded is not None and digest_of(loaded.text) == order.heading.digest
-    stamp, title, document_key, document = None, None, "", b""
+    stamp, title, brief, document_key, document = None, None, None, "", b""
     case_links: tuple[str, ...] = ()
     more_files: tuple[str, ...] = ()
     if loaded and is_as_listed and order.near is not None:
@@ -94,8 +96,9 @@ def publish(
         loaded = publishable(loaded, secrets := examined.secrets)
         case = examined.case and publishable_case(examined.case, secrets)
         examined = replace(examined, loaded=loaded, case=case)
-        heading = structs.replace(order.heading, title=secrets.mask_source(order.heading.title))
-        title = heading.title if heading != order.heading else None
+        masked = secrets.mask_source(order.heading.title)
+        title, brief = masked if masked != order.heading.title else None, _brief(bench, examined)
+        heading = shown_heading(order.heading, title, brief)
         if trial and _holds_secrets(json.loads(trial)["checks"], secrets):
             trial = None  # a program's inputs come from its run
         if withheld_files(loaded):
@@ -112,9 +115,11 @@ def publish(
             (site_dir / url / name).unlink(missing_ok=True)
         stamp = output.stamp(site_dir, url, files)
         more_files = tuple(name for name in files if name not in output.RECORD_FILES)
-        searched = record_document(heading, loaded.record, evidence, examined.history, secrets)
-        indexed = index_document(searched, theme.language, heading)
-        document_key, document = encode_document(indexed, order.heading.digest)
+        references = references_of(loaded.record, examined.history, secrets)
+        searched = record_document(heading, examined, brief, references.commits)
+        indexed = index_document(searched, theme.language, heading, references.terms)
+        # The index's filters and order are made again only if a key changes.
+        document_key, document = encode_document(indexed, f"{order.heading.digest} {brief}")
         case_links = _case_links(loaded.text, files["index.html"])
     submitted = evidence.outcomes.get("submission")
     built = BuiltRecord(
@@ -134,6 +139,7 @@ def publish(
         masked_title=title,
         is_unwatched=evidence.standing == NOT_WATCHED,
         blames_origin=examined.origin is not None,
+        brief=brief,
     )
     return built, document
 
@@ -157,6 +163,14 @@ def _files(
         return {output.TRIAL_FILE: trial, **files} if trial else files
     download = _download(record, examined, evidence)
     return submission_files(theme, heading, record, download, examined, near)
+
+
+def _brief(bench: Workbench, examined: CheckedRecord) -> Brief | None:
+    case, timeline = examined.loaded and examined.loaded.record, examined.result.evidence.timeline
+    if not (isinstance(case, Case) and case.repo):
+        return None
+    releases = bench.checkout(case.repo).releases if timeline and timeline.releases else ()
+    return brief_of(examined, case, releases)
 
 
 def _hiding_origin(bench: Workbench, examined: CheckedRecord, near: Neighbours) -> Neighbours:

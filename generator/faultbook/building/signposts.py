@@ -1,6 +1,7 @@
-"""Pages at URLs that have no record's page: a renamed case's redirect, and a preview's excuse."""
+"""Pages at URLs that have no record's page: redirects, and a preview's excuse."""
 
 import functools
+import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -12,7 +13,9 @@ from faultbook.records.folder_files import case_file_text
 from faultbook.records.hashes import digest_of
 from faultbook.records.names import id_fault
 from faultbook.site import output, urls
-from faultbook.site.pages.lists import ListPage
+from faultbook.site.pages.known_bugs import Project
+from faultbook.site.pages.prose import without_backticks
+from faultbook.site.pages.published import ListPage
 from faultbook.site.shell import preview_tags
 from faultbook.site.theme import Theme
 
@@ -26,8 +29,17 @@ def redirects(theme: Theme, site_dir: Path, aliases: Mapping[str, Heading]) -> I
     for alias, heading in aliases.items():
         url = urls.record_url(heading)
         key = digest_of(repr((heading.id, output.stamp(site_dir, url, ["index.html"]))))
-        render = functools.partial(_redirect, theme, heading, site_dir / url / "index.html")
-        yield ListPage(urls.case_url(alias), key, render)
+        title = f"{heading.id}: {without_backticks(heading.title)}"
+        yield _redirect(theme, urls.case_url(alias), url, key, title, site_dir)
+
+
+def tag_redirects(theme: Theme, projects: Iterable[Project]) -> Iterator[ListPage]:
+    """Lead from a tag with slashes, as release notes would spell its URL, to its page."""
+    for project in projects:
+        for tag in project.tags:
+            if "/" in tag and urls.is_plain_path(tag):
+                url = urls.known_bugs_url(project.name, tag)
+                yield _redirect(theme, f"{project.url}{tag}/", url, url, f"Known bugs in {tag}")
 
 
 def copy_to_aliases(site_dir: Path, aliases: Mapping[str, Heading]) -> list[str]:
@@ -41,9 +53,17 @@ def copy_to_aliases(site_dir: Path, aliases: Mapping[str, Heading]) -> list[str]
     return copies
 
 
-def _redirect(theme: Theme, heading: Heading, page: Path) -> bytes:
-    tags = preview_tags(page.read_text(encoding="utf-8")) if page.is_file() else ""
-    return theme.render("redirect.html", heading=heading, preview_tags=tags).encode()
+def _redirect(
+    theme: Theme, url: str, target: str, key: str, title: str, site_dir: Path | None = None
+) -> ListPage:
+    def render() -> bytes:
+        page = site_dir and site_dir / target / "index.html"
+        tags = preview_tags(page.read_text(encoding="utf-8")) if page and page.is_file() else ""
+        way = posixpath.relpath(f"/{target}", f"/{url}")
+        facts = {"url": target, "way": way, "title": title, "preview_tags": tags}
+        return theme.render("redirect.html", **facts).encode()
+
+    return ListPage(url, key, render)
 
 
 def placeholder_pages(

@@ -19,7 +19,7 @@ from faultbook.site import output, urls
 _OF_RECORDS = re.compile(
     rf"({'|'.join(urls.SECTIONS)})(.*/)?"
     rf"({'|'.join(map(re.escape, (*output.RECORD_FILES, *output.OPTIONAL_FILES)))})"
-    rf"|{urls.SEARCH}.*|\.faultbook-(kept|drafts)/.*"
+    rf"|{re.escape(urls.FEED)}|{urls.SEARCH}.*|\.faultbook-(kept|drafts)/.*"
 )
 # What a build leaves, where it did not come to list its files.
 _GENERATED = re.compile(
@@ -79,7 +79,8 @@ def taking_inventory(site_dir: Path) -> Iterator[None]:
 
 
 def _write_inventory(site_dir: Path, *, is_complete: bool) -> None:
-    tops = [path for path in site_dir.glob("[!.]*") if f"{path.name}/" not in urls.SECTIONS]
+    unlisted = set(urls.SECTIONS) - {urls.KNOWN_BUGS}  # which is small, and may be the site's own
+    tops = [path for path in site_dir.glob("[!.]*") if f"{path.name}/" not in unlisted]
     names = [path.name for path in tops if not path.is_dir()]
     names += [name for top in tops if top.is_dir() for name in _files_in(site_dir, f"{top.name}/")]
     write_files({site_dir / SITE_INVENTORY: json.dumps([sorted(names), is_complete]).encode()})

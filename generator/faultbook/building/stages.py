@@ -19,7 +19,7 @@ from faultbook.records.catalog import Catalog, Heading, Listing, signature_of
 from faultbook.records.hashes import digest_of
 from faultbook.reports.tally import Tally
 from faultbook.site import output, urls
-from faultbook.site.pages.lists import ListPage, Published
+from faultbook.site.pages.published import ListPage, Published
 from faultbook.site.pages.records import Neighbours
 from faultbook.site.playground.files import playground_files
 from faultbook.site.search.documents import ManualPage, manual_documents
@@ -52,6 +52,14 @@ def add_playground(site: Site, pyodide: Path | str) -> Site:
     playground, files = playground_files(pyodide, site.is_preview)
     output.write(site.folder, files)
     return replace(site, theme=replace(site.theme, playground=playground))
+
+
+def add_history(site: Site, catalog: Catalog) -> Site:
+    """Give the site whose pages tell of releases. A case named as the feed keeps its URL."""
+    has_feed = catalog.find(urls.FEED.removeprefix(urls.CASES)) is None
+    if not has_feed and (site.folder / urls.FEED).is_file():
+        (site.folder / urls.FEED).unlink()
+    return replace(site, theme=replace(site.theme, has_repositories=True, has_feed=has_feed))
 
 
 def read_catalog(session: Session, known: KnownSources) -> tuple[Catalog, KnownSources]:
@@ -128,6 +136,11 @@ def write_pages(site: Site, pages: Iterable[ListPage], known: KnownPages) -> Kno
             stamp = output.stamp(site.folder, page.url, ["index.html"])
         written[page.url] = (key, stamp)
     return written
+
+
+def write_files(site: Site, files: Mapping[str, bytes]) -> None:
+    _refuse_to_overwrite(files, site.own_files)
+    output.write(site.folder, files)
 
 
 def write_search(

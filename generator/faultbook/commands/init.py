@@ -88,8 +88,8 @@ def _make_casebook(
 ) -> None:
     options = _options_for(repo, folder, Options())
     records = folder / Options.records
-    example = {} if repo else _example(records)
-    files = template("casebook", folder) | example | (deployment or template("deployment", folder))
+    start = template("history", folder) if repo else _example(records)
+    files = template("casebook", folder) | start | (deployment or template("deployment", folder))
     if (folder / "docs" / "README.md").exists():  # MkDocs takes it for the home page
         del files[folder / "docs" / "index.md"]
     if options:

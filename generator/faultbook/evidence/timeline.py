@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from faultbook.base.text import count
+from faultbook.base.text import count, listed
 
 Presence = Literal["present", "absent", "unknown"]
 ReleaseState = Literal["affected", "unaffected", "unknown"]
@@ -59,6 +59,7 @@ class Timeline(Struct, frozen=True, kw_only=True):
     fixed_on: str | None  # None for a patch
     releases: list[ReleaseFinding] = []  # by version
     fixed_in: list[str] = []
+    brought_in: list[str] = []  # the first releases with the bug
     origin: Origin | None = None
     hunks: NeededHunks | None = None
     doubts: list[str] = []  # what could not be found out, and why
@@ -83,7 +84,7 @@ class Timeline(Struct, frozen=True, kw_only=True):
             each.tag for each in self.releases if each.answer and each.state == "unaffected"
         }
         if others := [tag for tag in self.fixed_in if tag not in confirmed]:
-            remarks.append(f"No run confirms the fix in {_listed(others)}.")
+            remarks.append(f"No run confirms the fix in {listed(others)}.")
         return " ".join(remarks)
 
     @property
@@ -96,14 +97,14 @@ class Timeline(Struct, frozen=True, kw_only=True):
         if not (spans := self._affected_spans):
             return "no release is known to be affected"
         if len(spans) <= _MAX_SPANS:
-            return f"affects {_listed([_from_to(span) for span in spans])}"
+            return f"affects {listed([_from_to(span) for span in spans])}"
         affected = [each for span in spans for each in span]
         return f"affects {count(len(affected), 'release')} from {_from_to(affected)}"
 
     @property
     def _mended(self) -> str:
         if self.fixed_in:
-            return f"fixed in {_listed(self.fixed_in)}"
+            return f"fixed in {listed(self.fixed_in)}"
         is_known = all(each.state != "unknown" for each in self.releases[-1:])
         return "and none has the fix yet" if is_known else "and none is known to have the fix"
 
@@ -112,7 +113,3 @@ def _from_to(releases: list[ReleaseFinding]) -> str:
     """Name each end by the highest of its commit's tags, which is no floating one such as `v1`."""
     names = list({each.commit: each.tag for each in releases}.values())
     return " to ".join(dict.fromkeys([names[0], names[-1]]))
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -37,11 +37,15 @@ class Announcement(NamedTuple):
     path: str
     text: str  # as it was written, on one line
 
+    @property
+    def numbers(self) -> list[str]:
+        """List the issues that it names by number alone. A link's may be another project's."""
+        unlinked = _ISSUE_URL.sub("", _LINK.sub("", self.text))
+        return _FRAGMENT_NUMBER.findall(self.path) + numbers_in(unlinked)
+
     def issues(self, url: str | None) -> list[str]:
         """Give the addresses of the issues that it names. A bare number needs the repository's."""
-        unlinked = _LINK.sub("", self.text)  # a link's number may be another project's
-        numbers = _FRAGMENT_NUMBER.findall(self.path) + numbers_in(_ISSUE_URL.sub("", unlinked))
-        own = [f"{url}/issues/{number}" for number in numbers] if url else []
+        own = [f"{url}/issues/{number}" for number in self.numbers] if url else []
         return list(dict.fromkeys([*own, *_ISSUE_URL.findall(self.text)]))
 
     @property

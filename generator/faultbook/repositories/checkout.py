@@ -273,5 +273,5 @@ def _parse_commit(commit_id: str, content: bytes) -> Commit:
     text = _TRAILER.sub("", text.replace("\r\n", "\n")).strip().removesuffix("\n---------").strip()
     committer = next((value for name, _, value in headers if name == "committer"), "")
     seconds = re.search(r"> (\d{1,10}) ", committer)
-    day = datetime.fromtimestamp(int(seconds[1]) if seconds else 0, UTC).date()
-    return Commit(commit_id, parents, without_addresses(without_credentials(text)), day)
+    time = datetime.fromtimestamp(int(seconds[1]) if seconds else 0, UTC)
+    return Commit(commit_id, parents, without_addresses(without_credentials(text)), time)

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -55,7 +55,11 @@ class Commit:
     id: str
     parents: tuple[str, ...]
     message: str  # as it may be published: with no e-mail address, and no credential in a URL
-    day: date  # on which it was committed, in UTC
+    time: datetime  # at which it was committed, in UTC
+
+    @property
+    def day(self) -> date:
+        return self.time.date()
 
     @property
     def subject(self) -> str:

@@ -20,6 +20,7 @@ class Release:
 
     commit: str
     tags: tuple[str, ...] = field(compare=False)  # the highest version last
+    version: Version = field(compare=False)  # that highest
     time: int = field(compare=False)  # of the commit, in seconds
     mark: int = field(compare=False)  # a bit of its own
     lineage: int = field(compare=False)  # its mark, and those of the releases that it descends from
@@ -31,6 +32,11 @@ class Release:
     def descends_from(self, other: "Release") -> bool:
         """Tell whether the other is among its ancestors, or is this very one."""
         return bool(self.lineage & other.mark)
+
+    def leads_up_to(self, other: "Release") -> bool:
+        """Tell whether this is a pre-release of the other, which is a final one."""
+        is_early = self.version.is_prerelease and not other.version.is_prerelease
+        return is_early and Version(self.version.base_version) == other.version
 
 
 def releases_in(git: Git, patterns: tuple[str, ...] | None) -> list[Release]:
@@ -45,11 +51,11 @@ def releases_in(git: Git, patterns: tuple[str, ...] | None) -> list[Release]:
             continue
         tags.setdefault(commit, []).append(tag)
     marks = {commit: 1 << index for index, commit in enumerate(tags)}
-    releases = [
-        Release(commit, (*sorted(tags[commit], key=versions.__getitem__),), time, marks[commit], of)
-        for commit, time, of in _lineages(git, marks)
-    ]
-    return sorted(releases, key=lambda release: (versions[release.name], age_order(release)))
+    releases = []
+    for commit, time, lineage in _lineages(git, marks):
+        names = tuple(sorted(tags[commit], key=versions.__getitem__))
+        releases.append(Release(commit, names, versions[names[-1]], time, marks[commit], lineage))
+    return sorted(releases, key=lambda release: (release.version, age_order(release)))
 
 
 def age_order(release: Release) -> tuple[int, int, str]:

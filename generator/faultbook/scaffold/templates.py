@@ -21,7 +21,9 @@ _PLAIN_FOLDER = re.compile(r"\w[\w./ -]*")  # which needs no escape in YAML, TOM
 _BRANCH = re.compile(r"\w[\w./-]*")
 
 
-def template(name: Literal["casebook", "deployment", "example", "case"], target: Path) -> Files:
+def template(
+    name: Literal["casebook", "history", "deployment", "example", "case"], target: Path
+) -> Files:
     """Read a template's files. `dot-` and `.in` in their names hide them from git and linters."""
     files = {}
     for path in sorted((_HERE / name).rglob("[!.]*")):

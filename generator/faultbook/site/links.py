@@ -19,7 +19,7 @@ _FEED_LINK = re.compile(
 _MARKDOWN_LINK = re.compile(r"(?P<start>\]\(<)case:(?P<name>[\w.-]*)(?P<rest>)(?P<end>)")
 _FOLDER_LINK = re.compile(
     r"""(<(?:a|link)\s(?:[^<>]*\s)?href=["']?(?:\.\.?/)*"""
-    rf"""(?:{"|".join(urls.SECTIONS)})(?:[\w.-]+/)*)(?=["'#?\s>])"""
+    rf"""(?:{"|".join(urls.SECTIONS)})(?:[\w.+@~-]+/)*)(?=["'#?\s>])"""
 )
 
 

@@ -12,8 +12,10 @@ from faultbook.site import urls
 
 RECORD_FILES = ("index.html", "record.json", "badge.svg")
 TRIAL_FILE = "trial.json"
+PROGRAMS_PAGE = "programs.html"
 # A record may once have had these.
-OPTIONAL_FILES = {"attempt.patch", "fixed.patch", "minimal.patch", "solution.patch", TRIAL_FILE}
+OPTIONAL_FILES = {"attempt.patch", "fixed.patch", "minimal.patch", "solution.patch"}
+OPTIONAL_FILES |= {TRIAL_FILE, PROGRAMS_PAGE}
 
 _KEPT = ".faultbook-kept"  # generators leave hidden folders alone when they empty the site
 

@@ -17,7 +17,7 @@ from faultbook.evidence.model import STANDINGS
 from faultbook.reports.tally import ISOLATION_WORDS
 from faultbook.site import urls
 from faultbook.site.origin import public_url
-from faultbook.site.pages import prose, releases, tests
+from faultbook.site.pages import briefs, prose, releases, tests
 from faultbook.site.pages.code_filters import CodeFilters
 from faultbook.site.pages.gists import gist
 from faultbook.site.pages.table import SIGNS, state, stderr_label
@@ -43,6 +43,8 @@ class Theme:
     overrides: str | None
     templates_digest: str
     playground: Playground | None = None
+    has_repositories: bool = False
+    has_feed: bool = False
 
     def render(self, template: str, **context: Any) -> str:
         try:
@@ -92,6 +94,7 @@ def _environment(overrides: str | None, _digest: str) -> jinja2.Environment:
     code = CodeFilters(environment.get_template("tokens.html").module)
     environment.globals.update(urls=urls, STATUSES=STANDINGS, ISOLATION_WORDS=ISOLATION_WORDS)
     environment.globals.update(SIGNS=SIGNS, faultbook_url=public_url)
+    environment.globals.update(TODAY=briefs.TODAY, TOLD_BY_TODAY=briefs.TOLD_BY_TODAY)
     environment.filters.update(
         mark_cells=code.mark_cells,
         mark_signs=code.mark_signs,
@@ -99,6 +102,8 @@ def _environment(overrides: str | None, _digest: str) -> jinja2.Environment:
         code_lines=code.code_lines,
         diff_rows=code.diff_rows,
         value=code.value,
+        as_output=code.output,
+        message=code.message,
         code_spans=prose.code_spans,
         inline=code.inline,
         line_anchors=code.line_anchors,

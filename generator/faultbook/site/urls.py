@@ -1,4 +1,4 @@
-"""Where everything lies in the site. Paths are relative to its root, and lower case."""
+"""Where everything lies in the site. Paths start at its root, and all but tags are lower case."""
 
 import functools
 import re
@@ -14,7 +14,9 @@ SUBMISSIONS = "submissions/"
 CATEGORIES = "categories/"
 GROUPS = "groups/"
 SEARCH = "search-index/"
-SECTIONS = (CASES, SUBMISSIONS, CATEGORIES, GROUPS, SEARCH)
+KNOWN_BUGS = "known-bugs/"
+SECTIONS = (CASES, SUBMISSIONS, CATEGORIES, GROUPS, KNOWN_BUGS, SEARCH)
+FEED = f"{CASES}feed.xml"
 
 
 def record_url(heading: Heading) -> str:
@@ -31,6 +33,20 @@ def category_url(name: str) -> str:
 
 def group_url(name: str) -> str:
     return f"{GROUPS}{slug(name)}/"
+
+
+def known_bugs_url(*names: str) -> str:
+    """Give the URL for a repository, or for its tag. No tag has a `~`, which stands for a slash."""
+    return KNOWN_BUGS + "".join(
+        f"{name.replace('/', '~')}/" if is_plain_path(name) else f"~{digest_of(name)[:12]}/"
+        for name in names
+    )
+
+
+def is_plain_path(name: str) -> bool:
+    """Tell whether a name can stand as it is in a URL, and for folders on any system."""
+    parts = re.sub("[+@]", "-", name).split("/")
+    return len(name) <= 100 and not any(map(id_fault, parts))
 
 
 def numbered(url: str, page: int) -> str:

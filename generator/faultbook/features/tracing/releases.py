@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from faultbook.checking.probes.commits import AS_DECLARED, AS_RELEASED, CommitProbe, own_to
-from faultbook.evidence.timeline import Answer, Presence, ReleaseFinding, ReleaseState
+from faultbook.evidence.timeline import Answer, Origin, Presence, ReleaseFinding, ReleaseState
 from faultbook.features.tracing.sampling import Sample
 from faultbook.repositories.releases import Release, tags_before, tags_containing
 
@@ -71,6 +71,27 @@ def first_with_fix(sample: Sample, *, is_commit: bool) -> Iterator[Release]:
             ):
                 yield release
             mended = release
+
+
+def first_with_bug(
+    probe: CommitProbe, findings: Sequence[ReleaseFinding], origin: Origin | None
+) -> Iterator[str]:
+    """Name each affected release whose predecessors were unaffected, or lack the bug's origin."""
+    states = {finding.commit: finding.state for finding in findings}
+    is_blamed = origin and findings and origin.kind == "regression"
+    since = tags_containing(probe.checkout.git, origin.commit) if origin and is_blamed else set()
+    releases = probe.checkout.releases if findings else []
+    newest_first = sorted(releases, key=lambda release: -release.lineage.bit_count())
+    for release in (each for each in releases if states[each.commit] == "affected"):
+        nearest: list[Release] = []
+        for other in newest_first:
+            is_earlier = other != release and release.descends_from(other)
+            if is_earlier and not any(each.descends_from(other) for each in nearest):
+                nearest.append(other)
+        before = {states[other.commit] for other in nearest}
+        has_origin = release.name in since and not any(other.name in since for other in nearest)
+        if before == {"unaffected"} or (has_origin and "affected" not in before):
+            yield release.name
 
 
 def _has_fix(

@@ -12,7 +12,7 @@ from faultbook.checking.workbench import Workbench
 from faultbook.evidence.model import Evidence, Status
 from faultbook.evidence.timeline import NeededHunks, Timeline
 from faultbook.features.tracing.claims import ContradictionError, confirmed_hunks, confirmed_origin
-from faultbook.features.tracing.releases import releases_of
+from faultbook.features.tracing.releases import first_with_bug, releases_of
 from faultbook.records.model import Case
 from faultbook.records.problems import Problem
 from faultbook.repositories.checkout import Checkout
@@ -57,6 +57,7 @@ def with_findings_of(probe: CommitProbe, case: Case, evidence: Evidence) -> Evid
         fixed_on=fix.day.isoformat() if fix else None,
         releases=releases,
         fixed_in=fixed_in,
+        brought_in=list(first_with_bug(probe, releases, origin)),
         origin=origin,
         hunks=NeededHunks([*map(hunks.all.index, needed)], len(hunks.counted(needed)))
         if needed

@@ -1,4 +1,4 @@
-// The buttons of a record's page.
+// The buttons of a record's page, and of a release's.
 
 const pageUrl = () => location.origin + location.pathname;
 
@@ -55,9 +55,25 @@ function summary() {
   return [`[${part(".fb-id")}: ${part("h1")}](${pageUrl()}) ${badge}`, "", ...lines, ""].join("\n");
 }
 
+function releaseSummary() {
+  const itemOf = (item) => {
+    const link = item.querySelector("a");
+    const title = document.createElement("span");
+    title.append(...[...link.childNodes].slice(1).map((node) => node.cloneNode(true)));
+    const notes = [...item.querySelectorAll(".fb-mending, .fb-status")].map(asMarkdown);
+    return `- [${asMarkdown(title)}](<${link.href}>)${notes.length ? ` (${notes.join("; ")})` : ""}`;
+  };
+  const parts = [...document.querySelectorAll(".fb-page :is([data-fb-copied], h2:not(#upgrades))")].map((part) => {
+    if (part.matches("h2")) return `### ${part.firstChild.textContent}`;
+    return part.matches("ul") ? [...part.children].map(itemOf).join("\n") : asMarkdown(part);
+  });
+  return [`## [${asMarkdown(document.querySelector(".fb-page h1"))}](<${pageUrl()}>)`, ...parts].join("\n\n") + "\n";
+}
+
 const actions = {
   "copy-link": () => copy(pageUrl() + location.hash),
   "copy-markdown": () => copy(summary()),
+  "copy-release": () => copy(releaseSummary()),
   "copy-file": async (button) => copy((await fileOf(button)).content),
   "download-file": async (button) => {
     const { name, content } = await fileOf(button);

@@ -1,8 +1,9 @@
 // An anchor opens the folds that hide it, and printing and copying open those that hold the evidence.
-import { prepareListings, startListings } from "./listings.js";
+import { fetchListings, prepareListings, startListings } from "./listings.js";
 
-export function revealAnchor() {
+export async function revealAnchor() {
   prepareListings();
+  if (/L\d+$/.test(location.hash) && !document.getElementById(location.hash.slice(1))) await fetchListings();
   const target = document.getElementById(location.hash.slice(1));
   document.querySelector(".fb-target")?.classList.remove("fb-target");
   if (!target?.closest(".fb-page")) return;

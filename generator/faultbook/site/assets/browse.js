@@ -1,6 +1,9 @@
 // The box and the filters of a list, with their state in the URL.
-import { debounced, Results } from "./results.js";
+import { followAddress, writeAddress } from "./address.js";
+import { Choice, FILTER_NAMES, signOf } from "./choices.js";
+import { debounced, element, Results } from "./results.js";
 import { loadFilters, search } from "./search.js";
+import { root } from "./site.js";
 
 const SHOWN_FOR_WORDS = 10;
 const SHOWN_FOR_FILTERS = 100;
@@ -27,109 +30,123 @@ function restorePlace() {
   } catch {}
 }
 
-const loosely = (name) => name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s,.&/:()'-]+/g, " ").trim();
+// Give a function that names the category which a category's page lists, if that is not its own.
+function retitler(page) {
+  const [heading, kicker, health] = ["h1", ".fb-kicker", ".fb-health"].map((selector) => page.querySelector(selector));
+  const [ownHeading, ownTitle] = [heading.textContent, document.title];
+  return (other) => {
+    heading.textContent = other === undefined ? ownHeading : other || "Cases";
+    document.title = ownTitle.replace(ownHeading, () => heading.textContent);
+    kicker.hidden = other === "";
+    if (health) health.hidden = other !== undefined;
+  };
+}
 
-// A choice of status or category. Spellings of a category share a slug, and so one choice.
-class Choice {
-  constructor(select, value) {
-    Object.assign(this, { select, field: select.name, spellings: new Map() });
-    if (value) select.add(new Option(value, value, false, true));
-  }
+// Without words there is no best match, so the first order is then by date.
+function offerOrders(select, hasWords, chosen) {
+  const orders = { "": hasWords ? "Best match" : "Newest first", newest: "Newest first", oldest: "Oldest first" };
+  const offered = Object.entries(orders).filter(([name]) => hasWords || name !== (chosen === "newest" ? "" : "newest"));
+  select.replaceChildren(...offered.map(([name, label]) => new Option(label, name, false, name === chosen)));
+}
 
-  get key() {
-    return this.keyOf(this.select.value);
-  }
-
-  keyOf(name) {
-    return this.spellings.get(name) ?? this.spellings.get(loosely(name)) ?? name;
-  }
-
-  accepts(cell) {
-    return !this.select.value || cell[this.field] === this.key;
-  }
-
-  // `names` pairs each spelling with its key, in the order of the choices.
-  offer(names) {
-    const firsts = new Map();
-    for (const [name, key] of names) {
-      for (const spelling of [loosely(name), name]) this.spellings.set(spelling, key);
-      if (!firsts.has(key)) firsts.set(key, name);
-    }
-    const chosen = this.key;
-    if (chosen && !firsts.has(chosen)) firsts.set(chosen, chosen); // a URL may name what no case has
-    this.select.length = 1;
-    for (const [key, name] of firsts) this.select.add(new Option(name, name, false, key === chosen));
-  }
-
-  showCounts(cells) {
-    const counts = new Map();
-    for (const cell of cells) counts.set(cell[this.field], (counts.get(cell[this.field]) ?? 0) + cell.count);
-    for (const option of [...this.select.options].slice(1)) {
-      option.text = `${option.value} (${(counts.get(this.keyOf(option.value)) ?? 0).toLocaleString("en")})`;
-    }
-  }
+// Say what the list of a release's bugs leaves out.
+function doubtOf(affects, cells) {
+  if (!affects.keys.length) return [`No release is named “${affects.value}”, so nothing is known of its bugs.`];
+  return affects.keys.flatMap((release) => {
+    const unknown = cells.filter((cell) => signOf(cell, release) === "?").reduce((sum, cell) => sum + cell.count, 0);
+    const link = element("a", { href: new URL(release.url, root) }, `Known bugs in ${release.repo} ${release.tag}`);
+    return [unknown ? `For ${unknown.toLocaleString("en")} more, no run could tell. ` : "", link, ". "];
+  });
 }
 
 export function startBrowse() {
   const form = document.querySelector("[data-fb-browse]");
   if (!form) return;
   const { kind = "case", group, category: ownCategory = "" } = form.dataset;
-  const given = new URLSearchParams(location.search);
-  const { q } = form.elements;
-  const category = new Choice(form.elements.category, given.get("category") ?? ownCategory);
-  const status = new Choice(form.elements.status, given.get("status"));
+  const { q, sort } = form.elements;
+  const choices = FILTER_NAMES.flatMap((name) => (form.elements[name] ? [new Choice(form.elements[name])] : []));
+  const [category, affects] = ["category", "affects"].map((name) => choices.find(({ select }) => select.name === name));
   const results = new Results(document.querySelector("[data-fb-results]"));
-  const staticList = document.querySelector("[data-fb-static]");
-  const list = { kind, group, accepts: (cell) => category.accepts(cell) && status.accepts(cell) };
+  const [staticList, doubt] = ["[data-fb-static]", "[data-fb-doubt]"].map((selector) => document.querySelector(selector));
+  const retitle = ownCategory ? retitler(form.closest(".fb-page")) : () => {};
+  const page = location.pathname;
   let allCells;
+  let written;
+
+  function acceptedBy(some) {
+    const testers = some.map((choice) => choice.tester());
+    return (cell) => testers.every((accepts) => accepts(cell));
+  }
 
   function showCounts(cells) {
     const listed = cells.filter((cell) => cell.kind === kind);
-    category.showCounts(listed.filter((cell) => status.accepts(cell)));
-    status.showCounts(listed.filter((cell) => category.accepts(cell)));
+    const without = (choice) => listed.filter(acceptedBy(choices.filter((other) => other !== choice)));
+    for (const choice of choices) choice.showCounts(without(choice));
+    if (affects?.value) doubt.replaceChildren(...doubtOf(affects, without(affects)));
+    if (doubt) doubt.hidden = !affects.value;
   }
 
   async function offerChoices() {
     if (allCells) return;
-    const { cells, statuses } = await loadFilters();
-    const own = (group ? (await search("", { limit: 0, list })).cells : cells).filter((c) => c.kind === kind && c.count);
-    const sorted = own.filter((cell) => cell.name).sort((a, b) => a.category.localeCompare(b.category, "en"));
-    category.offer(sorted.map((cell) => [cell.name, cell.category]));
-    const present = own.map((cell) => cell.status);
-    status.offer([...new Set([...statuses, ...present])].filter((name) => present.includes(name)).map((name) => [name, name]));
-    showCounts((allCells = own));
+    const filters = await loadFilters();
+    const cells = group ? (await search("", { limit: 0, list: { kind, group, accepts: () => true } })).cells : filters.cells;
+    allCells = cells.filter((cell) => cell.kind === kind && cell.count);
+    for (const choice of choices) choice.offer(allCells, filters);
+    showCounts(allCells);
+  }
+
+  const isOwnCategory = () => (category.value ? category.keys[0] === category.keysFor(ownCategory)[0] : !ownCategory);
+
+  function stateOf() {
+    // A last space stays, since it tells that the last word is whole.
+    const state = new URLSearchParams(q.value.trim() ? { q: q.value.trimStart() } : {});
+    for (const choice of choices) {
+      if (choice === category ? !isOwnCategory() : choice.value) state.set(choice.select.name, choice.value);
+    }
+    if (sort?.value) state.set("sort", sort.value);
+    return state;
+  }
+
+  async function find(limit) {
+    await offerChoices();
+    retitle(isOwnCategory() ? undefined : category.value);
+    const releases = affects?.keys ?? [];
+    const answer = await search(q.value, { limit, sort: sort?.value, list: { kind, group, accepts: acceptedBy(choices) } });
+    for (const hit of answer.hits) {
+      const inferred = releases.find((release) => signOf(hit.cell, release) === "i");
+      hit.remark = inferred && `inferred for ${inferred.tag}`;
+    }
+    return answer;
   }
 
   async function update(shown = 0) {
-    if (!form.isConnected) return; // the reader has moved on
-    const state = new URLSearchParams();
-    if (q.value.trim()) state.set("q", q.value.trim());
-    if (category.key !== category.keyOf(ownCategory)) state.set("category", category.select.value);
-    if (status.key) state.set("status", status.select.value);
+    if (!form.isConnected || location.pathname !== page) return; // the reader has moved on
+    if (sort) offerOrders(sort, q.value.trim() !== "", sort.value);
+    const state = (written = stateOf());
     const isFiltered = String(state) !== "";
     const step = state.has("q") ? SHOWN_FOR_WORDS : SHOWN_FOR_FILTERS;
     const limit = Math.max(step, shown);
     if (isFiltered && limit > step) state.set("shown", limit);
-    history.replaceState(history.state, "", Object.assign(new URL(location), { search: state }));
+    writeAddress(state);
     staticList.hidden = isFiltered;
     if (!isFiltered) {
       results.clear("");
+      retitle();
       return allCells ? showCounts(allCells) : offerChoices().catch(console.warn); // the static list stands
     }
-    const query = q.value;
-    const answer = await results.run(() => offerChoices().then(() => search(query, { limit, list })), {
+    const answer = await results.run(() => find(limit), {
       noun: ({ hits }) => (hits.every((hit) => hit.kind === kind) ? kind : "result"),
       more: () => update(limit + step),
     });
     if (answer) showCounts(answer.cells);
   }
 
-  q.value = given.get("q") ?? "";
   form.oninput = debounced(update);
   form.onsubmit = (event) => event.preventDefault();
-  if (["q", "category", "status"].some((name) => given.has(name))) {
-    update(Math.min(parseInt(given.get("shown")) || 0, MOST_RESTORED)).then(() => isReturning && restorePlace());
-  } else {
-    offerChoices().catch(console.warn);
-  }
+  followAddress(form, () => written, (given) => {
+    q.value = given.get("q") ?? "";
+    for (const choice of choices) choice.value = given.get(choice.select.name) ?? (choice === category ? ownCategory : "");
+    if (sort) offerOrders(sort, true, given.get("sort"));
+    update(Math.min(parseInt(given.get("shown")) || 0, MOST_RESTORED)).then(() => isReturning && String(written) && restorePlace());
+  });
 }

@@ -12,6 +12,8 @@ function piecesOf(text, matched) {
   return texts.map((piece, i) => {
     const { inOrder, joined } = wordsOf(piece);
     if (isUnspaced(piece)) joined.push(texts[i - 1] + piece, piece + texts[i + 1]);
+    if (texts[i - 1] === "-") joined.push((texts[i - 2] + piece).toLowerCase());
+    if (texts[i + 1] === "-") joined.push((piece + texts[i + 2]).toLowerCase());
     const match = matched.get([...joined, ...inOrder].find((each) => matched.has(each)));
     return { text: piece, start: (end += piece.length) - piece.length, worth: 0, ...match };
   });

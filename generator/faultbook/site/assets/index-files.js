@@ -1,7 +1,7 @@
 // Read the files that site/search/ writes. A file that is missing or damaged is always an error.
 import { root } from "./site.js";
 
-const FORMAT = 1;
+const FORMAT = 2;
 const DOCUMENTS_PER_FILE = 4;
 const FILES_PER_FOLDER = 1000;
 const TIMEOUT_MS = 20_000;
@@ -44,10 +44,11 @@ class Index {
 
   static async open(version, cache) {
     const index = Object.assign(new Index(), { version, cache });
-    const { header, numbers } = await index.file("contents");
+    const { header, numbers: all } = await index.file("contents");
+    const [numbers, newest] = [all.subarray(0, header.documents), all.subarray(header.documents)];
     // A family is known by the number of its first member.
     numbers.forEach((distance, i) => (numbers[i] = distance ? numbers[i - distance] : i));
-    return Object.assign(index, header, { families: numbers });
+    return Object.assign(index, header, { families: numbers, newest });
   }
 
   file(name) {
@@ -77,9 +78,11 @@ class Index {
 
   async document(number) {
     const { header } = await this.file(numbered("documents", Math.floor(number / DOCUMENTS_PER_FILE)));
-    const [url, title, id, status, score, label, summary, texts, keywords] = header[number % DOCUMENTS_PER_FILE];
+    const [url, title, id, status, score, label, summary = "", texts = [], keywords = [], commits = [], ofRow] =
+      header[number % DOCUMENTS_PER_FILE];
+    const row = ofRow && { day: ofRow[0], mending: ofRow[1], pills: ofRow[2], symptom: ofRow[3] };
     const kind = number < this.cases ? "case" : number < this.records ? "submission" : "page";
-    return { kind, url: new URL(`./${url}`, root).href, title, id, status, score, label, summary, texts, keywords };
+    return { kind, url: new URL(`./${url}`, root).href, title, id, status, score, label, summary, texts, keywords, commits, row };
   }
 }
 

@@ -25,9 +25,27 @@ function fillShared(note) {
   note.after(lines);
 }
 
+const fetching = new WeakMap();
+
+// Bring in the listings that were too long for the page. If that fails, their links remain.
+export async function fetchListings() {
+  const links = [...document.querySelectorAll("[data-fb-apart] a")];
+  if (!links.length) return;
+  const load = async () => {
+    const response = await fetch(links[0].href);
+    const apart = new DOMParser().parseFromString(await response.text(), "text/html");
+    const listings = links.map((link) => apart.querySelector(`${link.hash} .fb-listing`));
+    if (listings.includes(null)) throw new Error(`${response.url} lacks a listing`);
+    links.forEach((link, i) => link.parentElement.replaceWith(listings[i]));
+    prepareListings();
+  };
+  if (!fetching.has(links[0])) fetching.set(links[0], load().catch(() => fetching.delete(links[0])));
+  await fetching.get(links[0]);
+}
+
 function fillContext(fold) {
   const link = fold.querySelector(":scope > a");
-  if (!link) return;
+  if (!link || !document.getElementById(link.hash.slice(1))) return;
   const [prefix, first] = placeOf(link);
   for (let number = first; number < first + Number(fold.dataset.lines); number++) {
     fold.appendChild(copyOfLine(prefix + number)).dataset.line = number;
@@ -61,8 +79,14 @@ export function prepareListings() {
   document.querySelectorAll(".fb-code:not(:has(.fb-line-link))").forEach(linkLines);
 }
 
+async function fillFold({ target: fold }) {
+  if (!fold.open || !fold.matches(".fb-context, :has(> [data-fb-apart])")) return;
+  await fetchListings();
+  if (fold.matches(".fb-context")) fillContext(fold);
+}
+
 export function startListings() {
   document.addEventListener("keydown", moveBetweenLines);
   // `toggle` does not bubble.
-  document.addEventListener("toggle", ({ target }) => target.matches(".fb-context") && fillContext(target), true);
+  document.addEventListener("toggle", fillFold, true);
 }

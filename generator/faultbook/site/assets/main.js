@@ -5,10 +5,12 @@ import { startHeaderSearch } from "./header.js";
 import { startPalette } from "./palette.js";
 import { suggestCase } from "./suggestion.js";
 import { startTrying } from "./try.js";
+import { startYourVersion } from "./your-version.js";
 
 function startPage() {
   revealAnchor();
   startBrowse();
+  startYourVersion();
   writeDownloads();
 }
 

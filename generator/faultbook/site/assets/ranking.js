@@ -2,9 +2,11 @@
 import { readingsOf } from "./dictionary.js";
 import { idTerm } from "./ids.js";
 import { crc32, LEVELS } from "./index-files.js";
+import { findFiles } from "./references.js";
 import { isUnspaced, wordsOf } from "./words.js";
 
-const MAX_WORDS = 32; // the last ones, since a traceback ends with its error
+const MAX_WORDS = 32; // the last ones
+const FRAMES_WEIGHT = 0.5; // the most that all before a traceback's last line can add, against that line
 const HAS_EVERY_WORD = 1.5;
 const MANUAL_WEIGHT = 0.7; // a long section has many words by chance
 // A reader's sentence has these and terse records do not, so their rarity would mislead.
@@ -63,7 +65,7 @@ async function postingsOf(index, { word, isUnfinished }) {
   const readings = await readingsOf(index, word, isUnfinished);
   const loaded = readings.map(async (reading) => ({ ...reading, postings: await index.postings(reading.stem) }));
   if (/^\d{3,}$/.test(word)) {
-    const asId = (postings) => ({ weight: 1, spellings: [], postings: postings.map((p) => p + LEVELS / 2) });
+    const asId = (postings) => ({ weight: 1, spellings: [], postings: postings.map((p) => p - (p % LEVELS) + LEVELS / 2) });
     loaded.push(index.postings(idTerm(word)).then(asId));
   }
   return (await Promise.all(loaded)).filter(({ postings }) => postings.length);
@@ -71,8 +73,13 @@ async function postingsOf(index, { word, isUnfinished }) {
 
 // `matched` gives, for each spelling that matched, the query's word and how much it tells.
 export async function scoreWords(index, text) {
-  const words = queryWords(text);
+  const { files, rest } = await findFiles(index, text);
+  const words = queryWords(rest);
   const found = await Promise.all(words.map((word) => postingsOf(index, word)));
+  for (const { name, postings } of files) {
+    words.push({ word: name });
+    found.push([{ postings, weight: 1, spellings: wordsOf(name).inOrder.slice(0, -1) }]);
+  }
   const isAllFiller = words.every(({ word }) => FILLER.has(word));
   const rarityAt = (count) => Math.log(1 + (index.documents - count + 0.5) / (count + 0.5));
   const [scores, covered, best] = [0, 0, 0].map(() => new Float32Array(index.documents));
@@ -106,4 +113,15 @@ export async function scoreWords(index, text) {
     scores[number] *= (share > 0.99999 ? HAS_EVERY_WORD : Math.sqrt(share)) * (number < index.records ? 1 : MANUAL_WEIGHT);
   }
   return { scores, matched };
+}
+
+// Score by a traceback's last line. Its frames choose among the documents that match that about as well.
+export async function scoreTraceback(index, { error, frames }) {
+  // The first words of a long message are the ones that other runs have too.
+  const opening = error.split(/\s+/, MAX_WORDS / 2).join(" ");
+  const [last, earlier] = await Promise.all([opening, frames].map((text) => scoreWords(index, `${text} `)));
+  const [bestLast, bestEarlier] = [last, earlier].map(({ scores }) => scores.reduce((a, b) => Math.max(a, b), 0));
+  const weight = bestLast && bestEarlier ? (FRAMES_WEIGHT * bestLast) / bestEarlier : 1;
+  earlier.scores.forEach((score, number) => (last.scores[number] += weight * score));
+  return { scores: last.scores, matched: bestLast ? last.matched : earlier.matched };
 }

@@ -1,4 +1,5 @@
 // Show hits, and what the search is doing. A record's text only ever becomes text nodes.
+import { inReadingOrder } from "./directions.js";
 
 const LOADING_AFTER_MS = 120; // sooner would only flicker
 const KINDS = { submission: "Submission", page: "Page" };
@@ -16,18 +17,37 @@ const withCode = (stretches) =>
 
 const chip = (tone, text) => element("span", { className: `fb-status fb-${tone.replace(" ", "-")}` }, text);
 
-export function itemOf({ kind, url, id, heading, status, score, label, excerpt, variants = [], moreVariants }) {
+const inWords = (day) => new Date(day).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
+
+// As code_spans in site/pages/prose.py cuts it.
+const asProse = (text) =>
+  text.split(/(?<!`)``(?!`) ?(.{1,500}?) ?``(?!`)|`([^`\n]+)`/).map((piece, i) => (i % 3 && piece ? element("code", {}, ...inReadingOrder(piece)) : piece));
+
+// What a case from a repository shows in place of its status, as in templates/rows.html.
+function historyOf({ day, mending, pills, symptom }, excerpt, remark) {
+  const told = excerpt.length ? withMarks(excerpt) : asProse(symptom);
+  return [
+    told.some(Boolean) && element("p", { className: excerpt.length ? "" : "fb-symptom" }, ...told),
+    day && element("time", { dateTime: day }, inWords(day)),
+    remark && chip("none", remark),
+    mending && element("span", { className: "fb-mending" }, mending),
+    ...pills.map(([tone, words]) => chip(tone, words)),
+  ];
+}
+
+export function itemOf({ kind, url, id, heading, status, score, label, excerpt, variants = [], moreVariants, row, remark }) {
   const links = variants.flatMap((other) => [" ", element("a", { href: other.url, title: other.title }, other.id)]);
   const more = moreVariants && ` and ${moreVariants.toLocaleString("en")} more`;
   const item = element(
     "li",
-    {},
+    row ? { className: "fb-dated" } : {},
     element("a", { href: url }, id && element("span", { className: "fb-id" }, id), " ", ...withCode(heading)),
     score && chip(score[0] === score[1] ? "pass" : "fail", `${score[0]} of ${score[1]} pass`),
     // A submission is "verified" when it fails as it was saved to, so its score says more.
-    status && !(score && status === "verified") && chip(status, status),
+    ...(row ? historyOf(row, excerpt, remark) : []),
+    !row && status && !(score && status === "verified") && chip(status, status),
     element("small", {}, label || KINDS[kind]),
-    excerpt.length && element("p", {}, ...withMarks(excerpt)),
+    !row && excerpt.length && element("p", {}, ...withMarks(excerpt)),
     links.length && element("p", { className: "fb-variants" }, "Variants:", ...links, more),
   );
   item.normalize();
@@ -35,9 +55,8 @@ export function itemOf({ kind, url, id, heading, status, score, label, excerpt, 
 }
 
 function verdict({ total, isExact, absentId }, noun) {
-  const absent = absentId ? `No case has the id “${absentId}”.` : "";
-  const counted = `${isExact ? "" : "Up to "}${total.toLocaleString("en")} ${noun}${total === 1 ? "" : "s"}`;
-  return total ? `${absent} ${counted}`.trim() : absent || `No ${noun}s found.`;
+  if (total) return `${isExact ? "" : "Up to "}${total.toLocaleString("en")} ${noun}${total === 1 ? "" : "s"}`;
+  return absentId ? `No case has the id “${absentId}”.` : `No ${noun}s found.`;
 }
 
 // `box` holds a status line, a list and a "more" button.

@@ -2,6 +2,7 @@
 import { excerptOf, headingOf } from "./excerpts.js";
 import { idParts, idTerm } from "./ids.js";
 import { withIndex } from "./index-files.js";
+import { findNamed } from "./naming.js";
 import { element, itemOf } from "./results.js";
 import { search } from "./search.js";
 import { root } from "./site.js";
@@ -28,10 +29,20 @@ function lookUp(names) {
   });
 }
 
+function withCommit(path) {
+  return withIndex(async (index) => {
+    const { named } = await findNamed(index, path.match(/[\da-f]{7,}/gi)?.join(" ") ?? "");
+    const nearestFirst = [...named].filter(([, { reason }]) => reason).sort(([, a], [, b]) => b.level - a.level);
+    return Promise.all(nearestFirst.map(async ([number, { reason }]) => ({ ...(await index.document(number)), summary: reason })));
+  });
+}
+
 async function nearlyNamed(segments) {
   const isId = (name) => /\d/.test(name) || name === segments.at(-1);
   // What follows an id may be a title, or the end of the sentence that the link stood in.
   const starts = segments.flatMap((name) => /^\W*[a-z][a-z._ -]*\d+/i.exec(name) ?? []);
+  const [whole, ofCommit] = await Promise.all([lookUp(segments.filter(isId).reverse()), withCommit(segments.join(" "))]);
+  if (!whole.length && ofCommit.length) return ofCommit;
   const exact = await lookUp([...segments.filter(isId).reverse(), ...starts]);
   if (exact.length) return exact;
   const name = starts.at(-1) ?? segments.at(-1);

@@ -1,4 +1,5 @@
 // The button that opens the playground. Nothing of the playground is fetched until it is pressed.
+import { inReadingOrder } from "./directions.js";
 import { root } from "./site.js";
 
 export function startTrying() {
@@ -13,7 +14,7 @@ export function startTrying() {
       // A browser remembers a module that failed to load, so a second try needs another URL.
       const { openPlayground } = await import(new URL(fbTry + (failures ? `?${failures}` : ""), root));
       const trialUrl = new URL("trial.json", location.href);
-      await openPlayground(place, { trialUrl, pyodideUrl: new URL(pyodide, root), isPreview: preview !== undefined });
+      await openPlayground(place, { trialUrl, pyodideUrl: new URL(pyodide, root), isPreview: preview !== undefined, inReadingOrder });
     } catch {
       failures += 1;
       button.ariaBusy = null;

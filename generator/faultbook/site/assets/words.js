@@ -9,6 +9,7 @@ const WORD = new RegExp(
 );
 const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
 const PART_BREAK = /_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/;
+const HYPHENATED = /(?<![A-Za-z0-9])([A-Za-z]+)[-\u2010](?=([A-Za-z]+)(?![A-Za-z0-9]))/g;
 const APOSTROPHE = /(?<=[A-Za-z])['\u2019](?=(?:s|t|d|m|re|ve|ll)(?![A-Za-z]))/g;
 const ACCENTS = /(?<=[A-Za-z\u00c6-\u03ff])[\u0300-\u036f]+/g;
 const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
@@ -20,16 +21,19 @@ export const isUnspaced = (word) => IS_UNSPACED.test(word);
 export const isSpelt = (word) => !/^[0-9]/.test(word) && !isUnspaced(word);
 
 // `inOrder` has an identifier as its parts, and unspaced text as its characters.
-// `joined` has each whole identifier, and each two neighbouring such characters.
+// `joined` has each whole identifier, and each two such characters or hyphened words.
 export function wordsOf(text) {
   const plain = text.normalize("NFKD").replace(ACCENTS, "").normalize("NFC").replace(APOSTROPHE, "");
   const inOrder = [];
   const joined = [];
-  for (const [, unspaced, name, sign = ""] of plain.matchAll(WORD)) {
-    const parts = unspaced ? [...unspaced] : (name + sign).split(PART_BREAK).filter(Boolean).map(fold);
-    inOrder.push(...parts);
-    if (unspaced) joined.push(...parts.slice(1).map((character, i) => parts[i] + character));
-    else if (parts.length > 1) joined.push(clip(parts.join("")));
+  for (const piece of plain.split(/\s+/)) {
+    for (const [, unspaced, name, sign = ""] of piece.matchAll(WORD)) {
+      const parts = unspaced ? [...unspaced] : (name + sign).split(PART_BREAK).filter(Boolean).map(fold);
+      inOrder.push(...parts);
+      if (unspaced) joined.push(...parts.slice(1).map((character, i) => parts[i] + character));
+      else if (parts.length > 1) joined.push(clip(parts.join("")));
+    }
+    for (const [, first, second] of piece.matchAll(HYPHENATED)) joined.push(fold(first + second));
   }
   return { inOrder, joined };
 }

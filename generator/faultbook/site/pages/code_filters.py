@@ -8,13 +8,14 @@ from typing import Any
 from jinja2.runtime import Macro
 from markupsafe import Markup
 
-from faultbook.base.text import legible
+from faultbook.base.text import legible, visible
 from faultbook.evidence.differences import Part
 from faultbook.evidence.observations import Observation
+from faultbook.site.pages.directions import with_names_in_order, with_quotes_in_order
 from faultbook.site.pages.folds import FoldedValue
 from faultbook.site.pages.highlight import Line, reveal_invisible
 from faultbook.site.pages.listings import Code, DiffRow
-from faultbook.site.pages.prose import code_spans
+from faultbook.site.pages.prose import code_spans, names_in_message
 from faultbook.site.pages.table import SIGNS, Row, state
 
 
@@ -63,7 +64,7 @@ class CodeFilters:
         if "`" not in text:
             return Markup(_escaped(text))
         code = self.write["inline_code"]
-        pieces = (_escaped(a) + (code(_escaped(b)) if b else "") for a, b in code_spans(text))
+        pieces = (_escaped(a) + (code(_in_order(b)) if b else "") for a, b in code_spans(text))
         return Markup("".join(pieces))
 
     def value(self, value: FoldedValue) -> Markup:
@@ -73,7 +74,19 @@ class CodeFilters:
             text += self.write["folded"](self._write_parts(rest))
         if value.left_out:
             text += self.write["omitted"](f"{value.left_out:,}")
-        return Markup(text)
+        return Markup(with_quotes_in_order(text))
+
+    def output(self, text: str) -> Markup:
+        """Write what a run printed, or a file, to the character."""
+        return Markup(_in_order(visible(text)))
+
+    def message(self, text: str) -> Markup:
+        """Write a problem, with its names as code. Within its quoted values, a backtick stays."""
+        pieces = (
+            self.write["inline_code"](_escaped(piece[1:-1])) if is_name else _escaped(piece)
+            for piece, is_name in names_in_message(text)
+        )
+        return Markup(with_quotes_in_order("".join(pieces)))
 
     def _write_parts(self, parts: Iterable[Part]) -> str:
         pieces = []
@@ -87,14 +100,19 @@ class CodeFilters:
         pieces = []
         for text, style, is_changed in reveal_invisible(line):
             piece = html.escape(text, quote=False)
+            piece = piece if style in ("string", "comment") else with_names_in_order(piece)
             piece = self.write[style](piece) if style else piece
             pieces.append(self.write["differs"](piece) if is_changed else piece)
-        return "".join(pieces)
+        return with_quotes_in_order("".join(pieces))
 
 
 def _escaped(text: str) -> str:
     """Escape text that stands between tags. Escaped quotes would double a line of fixtures."""
     return html.escape(legible(text), quote=False)
+
+
+def _in_order(code: str) -> str:
+    return with_quotes_in_order(_escaped(code))
 
 
 def _as_format_string(macro: Any) -> str:

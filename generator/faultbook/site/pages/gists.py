@@ -33,7 +33,7 @@ def gist(text: str | None, is_markdown: bool = False) -> str:
     """Take as many whole sentences as a glance takes in, as plain text with code in backticks."""
     line = _opening(list(_blocks(legible((text or "")[:_READ]), is_markdown)))
     if is_markdown and _INLINE_MARKS.search(line) and (converted := markdown(line)):
-        converted_code = re.sub(r"<code>(.*?)</code>", lambda c: _as_code(c[1]), str(converted))
+        converted_code = re.sub(r"<code>(.*?)</code>", lambda c: as_code(c[1]), str(converted))
         line = html.unescape(re.sub(r"<[^>]*>", "", converted_code))
     line = one_line(line).strip()
     if len(line) <= _LENGTH:
@@ -57,20 +57,20 @@ def _opening(blocks: list[_Block]) -> str:
             return block.text
         if block.kind == "code" and block.text.strip():
             first, *more = filter(None, map(str.strip, block.lines))
-            return _as_code(first) + " …" * bool(more)
+            return as_code(first) + " …" * bool(more)
     return ""
 
 
 def _as_sentence(blocks: list[_Block]) -> str:
     """Run together the list items, or give the single line of code, that the blocks start with."""
     if blocks and blocks[0].kind == "code" and len(blocks[0].lines) == 1:
-        return _as_code(blocks[0].text)
+        return as_code(blocks[0].text)
     items = [block.text for block in itertools.takewhile(lambda b: b.kind == "item", blocks)]
     ended = [item if item.endswith((*".!?;:,",)) else f"{item};" for item in items[:-1]]
     return " ".join(ended + items[-1:])
 
 
-def _as_code(code: str) -> str:
+def as_code(code: str) -> str:
     return f"`` {code} ``" if "`" in code else f"`{code}`"
 
 

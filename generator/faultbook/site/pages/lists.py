@@ -1,24 +1,22 @@
 """The pages that are about many records: the lists, and the overview."""
 
 import functools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from faultbook.records.catalog import Heading
-from faultbook.records.hashes import digest_of
 from faultbook.site import urls
+from faultbook.site.pages.briefs import TODAY
+from faultbook.site.pages.known_bugs import Project, known_bugs_pages
+from faultbook.site.pages.periods import fixes_over_time
+from faultbook.site.pages.published import ListPage, Published, list_page, newest_first
 from faultbook.site.theme import Theme
 
 PAGE_SIZE = 100
-
-
-class Published(NamedTuple):
-    heading: Heading
-    status: str
-    day: str | None
-    marks: str = ""  # of a submission: the state of each check, between spaces
+_MAX_TROUBLED = 10
+_MAX_AREAS = 10
+_ON_EVERY_PAGE = ("kind", "widest", "filters")
 
 
 class Cluster(NamedTuple):
@@ -30,43 +28,65 @@ class Cluster(NamedTuple):
     total: int
 
 
-class ListPage(NamedTuple):
-    url: str
-    key: str  # changes whenever the content does
-    render: Callable[[], bytes]
-
-
-def in_id_order(published: Sequence[Published]) -> list[Published]:
-    """Sort by id, with FA-9 before FA-10."""
-    number = re.compile(r"\d+")
-    return sorted(published, key=lambda p: number.sub(lambda n: n[0].zfill(20), p.heading.key))
-
-
-def list_pages(theme: Theme, published: Sequence[Published]) -> Iterator[ListPage]:
+def list_pages(
+    theme: Theme, published: Sequence[Published], projects: Sequence[Project]
+) -> Iterator[ListPage]:
     cases = [entry for entry in published if entry.heading.kind == "case"]
+    cases = newest_first(cases) if projects else cases
     submissions = [entry for entry in published if entry.heading.kind == "submission"]
     by_category = _clusters(cases, lambda heading: heading.category, urls.category_url)
     by_group = _clusters(cases, lambda heading: heading.group, urls.group_url)
     categories = [cluster for cluster, _ in by_category]
     unsorted = [entry for entry in cases if not entry.heading.category]
-    pages = functools.partial(_paginated, theme, sections=(bool(by_group), bool(submissions)))
+    sections = {"has_groups": bool(by_group), "has_submissions": bool(submissions)}
+    pages = functools.partial(_paginated, theme, sections=sections, filters=_filters_for(cases))
     health = _cluster("All cases", None, cases)
 
     yield from pages("cases.html", urls.CASES, "Cases", cases, health=health, categories=categories)
-    rows = categories + [_cluster("No category", None, unsorted)] * bool(unsorted)
-    widest = max((row.total for row in rows), default=1)
-    yield from pages(
-        "overview.html", urls.CATEGORIES, "Overview", rows, health=health, widest=widest
-    )
+    no_name = "No area" if theme.has_repositories else "No category"
+    rows = categories + [_cluster(no_name, None, unsorted)] * bool(unsorted)
+    overview: dict[str, Any] = {"widest": max((row.total for row in rows), default=1)}
+    overview |= _history(cases, categories) | {"filters": []} if projects else {}
+    yield from pages("overview.html", urls.CATEGORIES, "Overview", rows, health=health, **overview)
+    if theme.has_repositories:
+        yield from known_bugs_pages(theme, projects, **sections)
     if by_group:
         yield from pages("groups.html", urls.GROUPS, "Groups", [group for group, _ in by_group])
     if submissions:
-        yield from pages("list.html", urls.SUBMISSIONS, "Submissions", submissions)
+        filters = _filters_for(submissions)
+        yield from pages("list.html", urls.SUBMISSIONS, "Submissions", submissions, filters=filters)
     for kind, clusters in (("Category", by_category), ("Group", by_group)):
         for cluster, members in clusters:
-            yield from pages(
-                "list.html", cluster.url or "", cluster.name, members, kind=kind, health=cluster
-            )
+            facts: dict[str, Any] = {
+                "kind": kind,
+                "health": cluster,
+                "filters": _filters_for(members),
+            }
+            yield from pages("list.html", cluster.url or "", cluster.name, members, **facts)
+
+
+def _filters_for(members: Sequence[Published]) -> list[str]:
+    """Name the filters that would have a choice to offer."""
+    briefs = [entry.brief for entry in members if entry.brief]
+    has_choices = {
+        "category": any(entry.heading.category for entry in members),
+        "status": True,
+        "affects": any(brief.sightings for brief in briefs),
+        "current": any(brief.today != "unrun" for brief in briefs),
+        "sort": any(brief.fixed_at for brief in briefs),
+    }
+    return [name for name, is_offered in has_choices.items() if is_offered]
+
+
+def _history(cases: Sequence[Published], areas: Sequence[Cluster]) -> dict[str, Any]:
+    """Gather what the overview shows of the cases from repositories."""
+    live = [(case, case.brief) for case in cases if case.brief and case.status != "withdrawn"]
+    today = {name: [case for case, brief in live if brief.today == name] for name in TODAY}
+    return {
+        "today": {name: (len(found), found[:_MAX_TROUBLED]) for name, found in today.items()},
+        "over_time": fixes_over_time([brief.fixed_at for _, brief in live if brief.fixed_at]),
+        "worst_areas": sorted(areas, key=lambda area: -area.total)[:_MAX_AREAS],
+    }
 
 
 def _clusters(
@@ -96,31 +116,16 @@ def _paginated(
     title: str,
     items: Sequence[Published] | Sequence[Cluster],
     *,
-    sections: tuple[bool, bool],
+    sections: dict[str, bool],
     **first_page: Any,
 ) -> Iterator[ListPage]:
     last = max(1, -(-len(items) // PAGE_SIZE))
     for number in range(1, last + 1):
         shown = items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
         # Only the first page counts statuses, so that one edit does not change every page.
-        context = {k: v for k, v in first_page.items() if number == 1 or k in ("kind", "widest")}
-        context |= {"list_url": url, "name": title, "number": number, "last": last}
-        context |= {"has_groups": sections[0], "has_submissions": sections[1]}
-        contents = [
-            (i.heading.digest, i.heading.title, i.status, i.marks)
-            if isinstance(i, Published)
-            else i
-            for i in shown
-        ]
-        page_url = urls.numbered(url, number)
+        context = {k: v for k, v in first_page.items() if number == 1 or k in _ON_EVERY_PAGE}
+        context |= {"list_url": url, "name": title, "number": number, "last": last, **sections}
+        key = context, [item.content if isinstance(item, Published) else item for item in shown]
         page_title = title if number == 1 else f"{title}, page {number}"
-        render = functools.partial(
-            theme.page,
-            template,
-            page_url,
-            page_title,
-            f"{page_title}: {theme.site_name}",
-            items=shown,
-            **context,
-        )
-        yield ListPage(page_url, digest_of(repr((template, context, contents))), render)
+        page_url = urls.numbered(url, number)
+        yield list_page(theme, template, page_url, page_title, key, items=shown, **context)

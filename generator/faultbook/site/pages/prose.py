@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from markdown import Markdown
 
 _CODE = re.compile(r"(?<!`)``(?!`) ?(.{1,500}?) ?``(?!`)|`([^`\n]+)`")
+_VALUE_OR_NAME = re.compile(
+    r"""("(?:\\.|[^"\\])*"?|(?<!\w)[bu]?'(?:\\.|[^'\\])*'?|(?<!\S)`[^`\n]+`)"""
+)
 _FENCE_ATTRIBUTES = re.compile(r"(?m)^(`{3,}|~{3,}) *\{.*")  # they could set ids and classes
 # Python-Markdown is quadratic in some marks, so beyond these a stranger's text is shown plain.
 _MAX_MARKDOWN = 30_000
@@ -27,6 +30,12 @@ def code_spans(text: str) -> Iterable[tuple[str, str]]:
     pieces = [*_CODE.split(text), "", ""]
     in_two, in_one = pieces[1::3], pieces[2::3]  # backticks
     return zip(pieces[::3], [a or b for a, b in zip(in_two, in_one, strict=True)], strict=True)
+
+
+def names_in_message(text: str) -> Iterable[tuple[str, bool]]:
+    """Cut a message into pieces, and tell of each whether it is a name between backticks."""
+    pieces = enumerate(_VALUE_OR_NAME.split(text))
+    return ((piece, place % 2 == 1 and piece[0] == "`") for place, piece in pieces)
 
 
 def without_backticks(text: str) -> str:

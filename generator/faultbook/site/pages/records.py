@@ -1,7 +1,7 @@
 """The files of one record: its page, its download and its badge."""
 
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -18,6 +18,7 @@ from faultbook.records.json_text import dump_json
 from faultbook.records.model import Case, Record, Submission
 from faultbook.records.withholding import withheld_files
 from faultbook.site import urls
+from faultbook.site.output import PROGRAMS_PAGE
 from faultbook.site.pages.commands import SOLUTION_PATCH
 from faultbook.site.pages.folds import ROOM
 from faultbook.site.pages.gists import gist
@@ -29,6 +30,7 @@ from faultbook.site.pages.versions import download_of, patch_files, versions_con
 from faultbook.site.theme import Theme
 
 _DIFFERENCES_NAMED = 3
+_MAX_LINES = 1000  # of all its listings. More get a page of their own.
 
 
 class MarkedSubmission(Struct, frozen=True):
@@ -52,6 +54,11 @@ class Neighbours(Struct, frozen=True):
     consequences: tuple[Heading, ...] = ()  # the cases whose bugs its own fix brought in
 
 
+class _Pill(NamedTuple):
+    tone: str
+    words: str
+
+
 def case_files(
     theme: Theme,
     heading: Heading,
@@ -72,13 +79,22 @@ def case_files(
     telling = [*(evidence.current.findings if evidence.current else ())]
     rows = sort_rows(every_row, first=telling, also=[example.number] if example else [])
     shown = [example, *rows.in_full] if example else rows.in_full
+    shared = _shared_context(heading, case, evidence, near)
+    listings = [*code.values(), *(c for c in shared["helpers"].values() if isinstance(c, Code))]
+    files = patch_files(case)
+    if sum(len(listing.texts) for listing in listings) > _MAX_LINES:
+        title = f"{case.id}: programs"
+        files[PROGRAMS_PAGE] = theme.page(
+            "programs.html", url + PROGRAMS_PAGE, title, title, code=code, **shared
+        )
     page = theme.page(
         "case.html",
         url,
         f"{case.id}: {heading.title}",
         gist(case.abstract or case.root_cause or case.title, case.prose_format == "markdown"),
-        **_shared_context(heading, case, evidence, near),
+        **shared,
         code=code,
+        apart=PROGRAMS_PAGE if PROGRAMS_PAGE in files else "",
         can_be_tried=can_be_tried,
         withheld=withheld_files(checked.loaded),
         **versions_context(checked, shown),
@@ -93,7 +109,7 @@ def case_files(
         effect=attempt_effect(evidence),
     )
     download = download_of(checked, checked.loaded).encode("utf-8", "backslashreplace")
-    return patch_files(case) | _with_badge(theme, heading, evidence, page, download)
+    return files | _with_badge(theme, heading, evidence, page, download)
 
 
 def submission_files(
@@ -145,6 +161,7 @@ def _shared_context(
         "record": record,
         "evidence": evidence,
         "verdict": preview_of(evidence),
+        "pill": _pill_of(evidence),
         "near": near,
         "is_markdown": record.prose_format == "markdown",
         "run": min(evidence.outcomes.values(), key=lambda outcome: outcome.day, default=None),
@@ -155,10 +172,19 @@ def _shared_context(
     }
 
 
+def _pill_of(evidence: Evidence) -> _Pill:
+    """Give the standing. A submission is "verified" even if it fails, so it gets its score."""
+    outcome = evidence.outcomes.get("submission")
+    if outcome and evidence.status == "verified":
+        score = f"{outcome.score} of {len(outcome.observations)} pass"
+        return _Pill("pass" if outcome.passed else "fail", "no result" if outcome.fault else score)
+    return _Pill(evidence.standing.replace(" ", "-"), evidence.standing)
+
+
 def _with_badge(
     theme: Theme, heading: Heading, evidence: Evidence, page: bytes, download: bytes
 ) -> dict[str, bytes]:
-    badge = theme.render("badge.svg", id=heading.id, status=evidence.standing)
+    badge = theme.render("badge.svg", id=heading.id, pill=_pill_of(evidence))
     return {"record.json": download, "badge.svg": badge.encode(), "index.html": page}
 
 

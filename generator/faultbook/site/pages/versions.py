@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from faultbook.checking.examining import CheckedRecord
+from faultbook.evidence.timeline import Timeline
 from faultbook.harnesses.program.harness import ProgramHarness
 from faultbook.records.decoding import original_bytes
 from faultbook.records.hashes import record_hash
 from faultbook.records.loading import Loaded
 from faultbook.records.model import Case
 from faultbook.records.patch_text import in_plain_form
+from faultbook.records.secrets import Secrets
 from faultbook.repositories.history import History
+from faultbook.repositories.hunks import Hunk
 from faultbook.site import urls
 from faultbook.site.pages.origins import origin_patch
 from faultbook.site.pages.patches import commit_url, file_url, patch_of
@@ -45,15 +48,14 @@ class Quote(NamedTuple):
     path: str
     url: str | None
     text: str
-    issues: list[str]
+    issues: list[str]  # their addresses
+    numbers: list[str]  # of the repository's own
 
 
 def _changes_of(checked: CheckedRecord, history: History) -> dict[str, Any]:
     """Gather what the versions and the origin changed, and what the changelog says of the fix."""
     timeline, secrets = checked.result.evidence.timeline, checked.secrets
-    needed = (
-        [history.hunks.all[i] for i in timeline.hunks.needed] if timeline and timeline.hunks else []
-    )
+    needed = needed_hunks(history, timeline)
     patches = {
         role: patch_of(history, role, secrets, needed if role == "fixed" else ())
         for role in history.changes
@@ -61,14 +63,26 @@ def _changes_of(checked: CheckedRecord, history: History) -> dict[str, Any]:
     origin = checked.origin and origin_patch(
         history, checked.origin, needed or history.hunks.counted(()), secrets
     )
+    return {"patches": patches, "origin_patch": origin, "quotes": quotes_of(history, secrets)}
+
+
+def needed_hunks(history: History, timeline: Timeline | None) -> list[Hunk]:
+    """List the hunks of the fix that its checks need, or none if that is not known."""
+    places = timeline.hunks.needed if timeline and timeline.hunks else ()
+    return [history.hunks.all[place] for place in places]
+
+
+def quotes_of(history: History, secrets: Secrets) -> list[Quote]:
     quotes = []
     for entry in history.announcements:
         if not (history.prefix + entry.path).startswith(secrets.casebook):
             masked = entry._replace(text=secrets.mask_source(entry.text))
             url = file_url(history, history.changes["fixed"].commit, entry.path)
             issues = [*filter(urls.is_web_url, masked.issues(history.repository.url))]
-            quotes.append(Quote(entry.path, url, masked.plain, issues[:_MAX_ISSUES]))
-    return {"patches": patches, "origin_patch": origin, "quotes": quotes}
+            quotes.append(
+                Quote(entry.path, url, masked.plain, issues[:_MAX_ISSUES], masked.numbers)
+            )
+    return quotes
 
 
 def download_of(checked: CheckedRecord, loaded: Loaded) -> str:

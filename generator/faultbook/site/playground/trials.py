@@ -17,6 +17,7 @@ from faultbook.execution.runner import Runner
 from faultbook.harnesses.calls.harness import CallHarness
 from faultbook.harnesses.calls.judging import expected_of
 from faultbook.harnesses.program.solutions import close_gaps
+from faultbook.records.hashes import digest_of
 from faultbook.records.model import Case
 from faultbook.site.pages.table import state
 
@@ -55,6 +56,10 @@ def trial_file(runner: Runner, checked: CheckedRecord) -> bytes | None:
         "known": {role: _results(outcome) for role, outcome in known.items()},
         "witnesses": _witnesses(known["broken"]) if "broken" in known else [],
     }
+    # A reader's draft is for this code and these checks.
+    trial["version"] = digest_of(
+        json.dumps([trial[key] for key in ("broken", "helpers", "checks")])
+    )
     return json.dumps(trial, separators=(",", ":")).encode()
 
 

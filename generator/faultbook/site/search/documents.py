@@ -9,13 +9,14 @@ from msgspec import Struct
 
 from faultbook.base import values
 from faultbook.base.text import one_line
-from faultbook.evidence.model import Evidence, Outcome
+from faultbook.checking.examining import CheckedRecord
+from faultbook.evidence.model import Outcome
 from faultbook.evidence.observations import RAISED
 from faultbook.records.catalog import Heading
-from faultbook.records.model import Case, Record
-from faultbook.records.secrets import Secrets
+from faultbook.records.model import Case
 from faultbook.repositories.history import History
 from faultbook.site import urls
+from faultbook.site.pages.briefs import Brief, Pill
 from faultbook.site.pages.gists import gist
 
 _MAX_TEXT = 20_000  # characters of one field
@@ -29,7 +30,16 @@ _NAMES_AN_ERROR = re.compile(r"\w(?:Error|Exception)\b")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 
 
-class Document(Struct, frozen=True, array_like=True, kw_only=True):
+class Row(NamedTuple):
+    """What a list shows of a case from a repository."""
+
+    day: str | None
+    mending: str
+    pills: list[Pill]
+    symptom: str
+
+
+class Document(Struct, frozen=True, array_like=True, kw_only=True, omit_defaults=True):
     """One result. assets/index-files.js reads these fields in this order."""
 
     url: str
@@ -41,6 +51,8 @@ class Document(Struct, frozen=True, array_like=True, kw_only=True):
     summary: str = ""
     texts: list[str] = []  # an excerpt is cut from one of these
     keywords: list[str] = []  # searched, and never shown
+    commits: list[tuple[str, str]] = []  # each with its role
+    row: Row | None = None
 
 
 class ManualPage(NamedTuple):
@@ -56,9 +68,12 @@ def tags_of(written: object) -> tuple[str, ...]:
 
 
 def record_document(
-    heading: Heading, record: Record, evidence: Evidence, history: History | None, secrets: Secrets
+    heading: Heading, checked: CheckedRecord, brief: Brief | None, commits: list[tuple[str, str]]
 ) -> Document:
     """Gather a record's prose, the names of its checks and functions, and what it raised."""
+    assert checked.loaded
+    record, evidence = checked.loaded.record, checked.result.evidence
+    history, secrets = checked.history, checked.secrets
     if isinstance(record, Case):
         prose = [record.root_cause, record.contract, record.failed_approach, record.repair]
         sources, faulty = list(record.sources.values()), evidence.outcomes.get("broken")
@@ -91,7 +106,13 @@ def record_document(
             " · ".join(_names(functions)),
         ],
         keywords=[name for name in (heading.category, heading.group) if name],
+        commits=commits,
+        row=_row_of(brief, evidence.standing) if brief else None,
     )
+
+
+def _row_of(brief: Brief, standing: str) -> Row:
+    return Row(brief.day, brief.mending(), brief.pills(standing), brief.symptom)
 
 
 def manual_documents(page: ManualPage) -> list[Document]:
@@ -173,7 +194,7 @@ class _SectionParser(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = dict(attrs)
-        is_excluded = "data-search-exclude" in given
+        is_excluded = "data-search-exclude" in given or "data-fb-unsearched" in given
         if self._hiding:
             self._hiding += [tag] * (tag == self._hiding[0])
         elif tag in self._HEADINGS and (anchor := given.get("id")):

@@ -3,11 +3,11 @@
 Documents are numbered: cases in the order of their ids, then submissions, then the manual.
 
     index.json      the version of all the rest
-    contents.bin    how many of each there are, their families, and how the dictionary is cut
+    contents.bin    how many of each there are, their families and ages, and the dictionary's cuts
     words/          the dictionary
     terms/          the postings
     documents/      what results show
-    filters.bin     the categories and statuses; facets.bin has those of each record
+    filters.bin     what lists are filtered by; facets.bin has that of each record
 """
 
 import hashlib
@@ -21,11 +21,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from faultbook.evidence.model import STANDINGS
 from faultbook.records.hashes import digest_of
 from faultbook.site import output, urls
-from faultbook.site.pages.lists import Published
+from faultbook.site.pages.published import Published, newest_first
 from faultbook.site.search.dictionary import make_dictionary
+from faultbook.site.search.facets import facet_files
 from faultbook.site.search.packing import (
     LEVELS,
     pack,
@@ -41,7 +41,7 @@ _FILES = ("index.json", "contents.bin", "filters.bin", "facets.bin")
 _FOLDERS = ("words/", "terms/", "documents/")
 INDEX_URLS = [urls.SEARCH + name for name in (*_FILES, *_FOLDERS)]
 
-_FORMAT = 1  # a tab with the scripts of another format asks to be reloaded
+_FORMAT = 2  # a tab with the scripts of another format asks to be reloaded
 _DOCUMENTS_PER_FILE = 4
 _FILES_PER_FOLDER = 1000
 _MOST_CHANGES = 2000  # beyond so many, indexing afresh is quicker than changing the postings
@@ -174,7 +174,9 @@ def _document_files(
 def _general_files(
     contents: Contents, dictionary: Mapping[str, object], version: str
 ) -> dict[str, bytes]:
-    count = len(contents.keys)
+    count, cases = len(contents.keys), contents.cases
+    dated = {entry.heading.key: n for n, entry in enumerate(cases) if entry.fixed_at}
+    newest = [dated[p.heading.key] for p in newest_first([cases[n] for n in dated.values()])]
     header = {
         "cases": len(contents.cases),
         "records": len(contents.record_keys),
@@ -183,8 +185,8 @@ def _general_files(
         "dictionary": dictionary,
     }
     return {
-        "contents.bin": pack(header, _families(contents)),
-        **_filter_files(contents),
+        "contents.bin": pack(header, _families(contents) + array("I", newest)),
+        **facet_files([*cases, *contents.submissions]),
         "index.json": msgspec.json.encode({"format": _FORMAT, "version": version}),
     }
 
@@ -201,19 +203,6 @@ def _families(contents: Contents) -> "array[int]":
     distances.extend(0 for _ in contents.submissions)
     distances.extend(min(n, 1) for sections in contents.page_keys for n in range(len(sections)))
     return distances
-
-
-def _filter_files(contents: Contents) -> dict[str, bytes]:
-    """Describe each record by a cell: its kind, its status, and the slug of its category."""
-    records = [*contents.cases, *contents.submissions]
-    cells = [(p.heading.kind, p.status, p.heading.category) for p in records]
-    counts = Counter(cells)
-    numbers = {cell: number for number, cell in enumerate(counts)}
-    described = [(*cell, cell[2] and urls.slug(cell[2]), n) for cell, n in counts.items()]
-    return {
-        "filters.bin": pack({"cells": described, "statuses": STANDINGS}),
-        "facets.bin": pack(None, array("I", map(numbers.__getitem__, cells))),
-    }
 
 
 def _file(kind: str, number: int) -> str:

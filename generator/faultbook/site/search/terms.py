@@ -4,13 +4,15 @@ A term is a word's stem, or starts with a sign that no word has:
 
     =  the hash of the whole title       #  an id, its number or its prefix
     ~  the hash of two words in a row    @  the slug of a group
+
+references.py makes the others.
 """
 
 import functools
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, filterfalse, pairwise
 
 import msgspec
@@ -19,7 +21,8 @@ from faultbook.records.catalog import Heading
 from faultbook.site import urls
 from faultbook.site.search.documents import Document
 from faultbook.site.search.packing import LEVELS
-from faultbook.site.search.words import stemmer_for, words_of
+from faultbook.site.search.references import mentions_in
+from faultbook.site.search.words import id_parts, stemmer_for, words_of
 
 _TITLE_WEIGHT = 3
 _SUMMARY_WEIGHT = 2
@@ -29,7 +32,6 @@ _K1, _B, _USUAL_LENGTH = 1.2, 0.5, 150
 # Two words in a row hash to one of these terms and a level, which together make 16 bits. That
 # leaves few documents that only seem to have a phrase, and the browser reads those to be sure.
 PAIR_TERMS = [f"~{number}" for number in range(2**16 // LEVELS)]
-_ID_PART = re.compile(r"[a-z]+|0*(\d+)")
 _ENDS_IN_NUMBER = re.compile(r"(?:^|[._-])[a-z]*\d+$")
 
 
@@ -44,11 +46,14 @@ class IndexedDocument(msgspec.Struct, frozen=True, array_like=True):
 
 
 def index_document(
-    document: Document, language: str, heading: Heading | None = None
+    document: Document,
+    language: str,
+    heading: Heading | None = None,
+    references: Mapping[str, int] | None = None,
 ) -> IndexedDocument:
-    """Find a document's terms. `heading` is its record's, if it has one."""
+    """Find a document's terms. A record's also has a heading, and its references' levels."""
     title, summary = words_of(document.title), words_of(document.summary)
-    text = words_of(" ".join([*document.texts, *document.keywords]))
+    text = words_of(body := " ".join([*document.texts, *document.keywords]))
     words = [
         *(title.in_order + title.joined) * _TITLE_WEIGHT,
         *(summary.in_order + summary.joined) * _SUMMARY_WEIGHT,
@@ -58,13 +63,15 @@ def index_document(
     ]
     counts = Counter(map(stemmer_for(language), words))
     levels = {count: _level(count, len(words)) for count in set(counts.values())}
-    marks = [f"={zlib.crc32(' '.join(title.in_order).encode())}"]
-    marks += _record_terms(heading) if heading else []
+    marks = dict.fromkeys(_record_terms(heading) if heading else [], 0)
+    marks[f"={zlib.crc32(' '.join(title.in_order).encode())}"] = 0
+    marks |= mentions_in(f"{document.title} {document.summary} {body}")
+    marks |= references or {}
     pairs = map(" ".join, chain(*(pairwise(each.in_order) for each in (title, summary, text))))
     return IndexedDocument(
         document,
         terms=" ".join([*counts, *marks]),
-        levels=bytes(map(levels.__getitem__, counts.values())) + bytes(len(marks)),
+        levels=bytes(map(levels.__getitem__, counts.values())) + bytes(marks.values()),
         pairs=sorted({code & 0xFFFF for code in map(zlib.crc32, map(str.encode, pairs))}),
         words=" ".join(dict.fromkeys(words)),
     )
@@ -83,8 +90,7 @@ def _record_terms(heading: Heading) -> list[str]:
 
 
 def _id_terms(name: str) -> Iterator[str]:
-    """Spell an id so that `FA-058146` and `fa 58146` are the same."""
-    parts = [part[1] or part[0] for part in _ID_PART.finditer(name)]
+    parts = id_parts(name)
     yield "#" + "-".join(parts)
     if len(parts) > 1 and _ENDS_IN_NUMBER.search(name):
         yield f"#{parts[-1]}"

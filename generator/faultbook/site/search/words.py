@@ -21,6 +21,8 @@ _UNSPACED = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U0
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)(\+\+|(?<=\b[A-Za-z])#)?")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _PART_BREAK = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ID_PART = re.compile(r"[a-z]+|0*(\d+)")
+_HYPHENATED = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]+)[-\u2010](?=([A-Za-z]+)(?![A-Za-z0-9]))")
 _APOSTROPHE = re.compile(r"(?<=[A-Za-z])['\u2019](?=(?:s|t|d|m|re|ve|ll)(?![A-Za-z]))")
 # Those of Latin and Greek letters alone: in other scripts, a mark makes another letter.
 _ACCENTS = re.compile("(?<=[A-Za-z\u00c6-\u03ff])[\u0300-\u036f]+")
@@ -40,7 +42,7 @@ _LANGUAGES = {
 
 class Words(NamedTuple):
     in_order: tuple[str, ...]  # an identifier is its parts; unspaced text, its characters
-    joined: tuple[str, ...]  # each whole identifier, and each two neighbouring such characters
+    joined: tuple[str, ...]  # each whole identifier, and each two such characters or hyphened words
 
 
 @functools.lru_cache(maxsize=16)  # a family's variants have the same prose
@@ -49,6 +51,11 @@ def words_of(text: str) -> Words:
     pieces = list(map(_words_of_piece, text.split()))
     in_order, joined = zip(*pieces, strict=True) if pieces else ((), ())
     return Words(tuple(itertools.chain(*in_order)), tuple(itertools.chain(*joined)))
+
+
+def id_parts(name: str) -> list[str]:
+    """Cut an id so that `FA-058146` and `fa 58146` are the same."""
+    return [part[1] or part[0] for part in _ID_PART.finditer(name.lower())]
 
 
 def is_spelt(word: str) -> bool:
@@ -79,7 +86,7 @@ def _words_of_piece(piece: str) -> Words:
     piece = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", piece)))
     in_order: list[str] = []
     joined: list[str] = []
-    for unspaced, name, sign in _WORD.findall(_APOSTROPHE.sub("", piece)):
+    for unspaced, name, sign in _WORD.findall(piece := _APOSTROPHE.sub("", piece)):
         if unspaced:
             in_order += unspaced
             joined += map("".join, itertools.pairwise(unspaced))
@@ -88,6 +95,7 @@ def _words_of_piece(piece: str) -> Words:
             in_order += parts
             if len(parts) > 1:
                 joined.append("".join(parts)[:_MAX_WORD])
+    joined += (_fold(first + second) for first, second in _HYPHENATED.findall(piece))
     return Words(tuple(in_order), tuple(joined))
 
 

@@ -77,19 +77,41 @@ function withStorage(use) {
   }
 }
 
-export function startEditor(panel, original, run) {
-  const [area, numbers] = ["textarea", ".fb-numbers"].map((selector) => panel.querySelector(selector));
-  area.value = original;
+// Bring back the reader's draft, say so, and keep it from now on with the version of the case that it is for.
+function startDrafts(area, note, start, version) {
+  const [draft, savedFor] = withStorage((storage, key) => [storage.getItem(key), storage.getItem(`${key} version`)]) ?? [];
+  const isBack = typeof draft === "string" && draft !== start;
+  let draftVersion = isBack ? savedFor : version;
+  if (isBack) {
+    area.value = draft;
+    const change = savedFor === version ? "" : `The case ${savedFor ? "has" : "may have"} changed since you wrote it. `;
+    note.textContent = `This is your draft from an earlier visit. ${change}“Reset” brings back the broken code.`;
+    note.classList.add(change ? "fb-stopped" : "fb-none");
+    note.hidden = false;
+  }
+  area.addEventListener("input", () => {
+    const isReset = area.value === start;
+    if (isReset) Object.assign(note, { textContent: "", hidden: true });
+    if (isReset) draftVersion = version;
+    withStorage((storage, key) => {
+      for (const [name, text] of [[key, area.value], [`${key} version`, draftVersion ?? ""]]) {
+        if (isReset) storage.removeItem(name);
+        else storage.setItem(name, text);
+      }
+    });
+  });
+}
+
+export function startEditor(panel, { broken, version }, run) {
+  const [area, numbers, note] = ["textarea", ".fb-numbers", ".fb-draft"].map((selector) => panel.querySelector(selector));
+  area.value = broken;
   const start = area.value; // as a text area holds it, with one kind of line ending
-  area.value = withStorage((storage, key) => storage.getItem(key)) ?? start;
+  startDrafts(area, note, start, version);
   const fit = () => {
     area.rows = area.value.split("\n").length;
     numbers.dataset.numbers = Array.from({ length: area.rows }, (_, index) => index + 1).join("\n");
   };
-  area.addEventListener("input", () => {
-    fit();
-    withStorage((storage, key) => (area.value === start ? storage.removeItem(key) : storage.setItem(key, area.value)));
-  });
+  area.addEventListener("input", fit);
   panel.querySelector("[data-reset]").addEventListener("click", () => replaceRange(area, 0, area.value.length, start));
   fit();
   startKeys(area, run);

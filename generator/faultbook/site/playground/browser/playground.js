@@ -8,45 +8,53 @@ class UntriableError extends Error {}
 
 class Playground {
   #ready = null;
-  #isRunning = false;
+  #running = null; // the controller that stops the run
 
-  constructor(panel, trialText, { pyodideUrl, isPreview }) {
-    Object.assign(this, { panel, trialText, trial: JSON.parse(trialText), pyodideUrl, isPreview });
-    this.editor = startEditor(panel, this.trial.broken, () => this.run());
+  constructor(panel, trialText, { pyodideUrl, isPreview, inReadingOrder }) {
+    Object.assign(this, { panel, trialText, trial: JSON.parse(trialText), pyodideUrl, isPreview, inReadingOrder });
+    this.editor = startEditor(panel, this.trial, () => this.run());
     this.editor.addEventListener("input", () => this.#markStale());
     panel.querySelector("[data-run]").addEventListener("click", () => this.run());
+    panel.querySelector("[data-stop]").addEventListener("click", () => this.#running?.abort());
   }
 
-  async open() {
+  open() {
     this.editor.focus();
-    try {
-      await this.#getReady();
-      if (!this.#isRunning) this.#say("Ready. Edit the code, and run the checks.");
-    } catch (error) {
-      this.#explain(error);
-    }
+    this.#getReady();
   }
 
   async run() {
-    if (this.#isRunning) return;
-    this.#setRunning(true);
+    if (this.#running) return;
+    this.#setRunning(new AbortController());
+    const { signal } = this.#running;
     try {
-      await this.#getReady();
+      // Python goes on getting ready, for the next run.
+      await Promise.race([this.#getReady(), new Promise((resolve) => signal.addEventListener("abort", resolve))]);
+      signal.throwIfAborted();
       this.#say("Running…");
       const source = this.editor.value;
-      const report = await this.sandbox.judge("report", await this.#runAll(source));
-      showResults(this.panel, report);
+      const report = await this.sandbox.judge("report", await this.#runAll(source, signal));
+      showResults(this.panel, report, this.inReadingOrder);
       this.#say(report.status, report.passed ? "pass" : "fail");
       this.judged = source;
       this.#markStale();
     } catch (error) {
-      this.#explain(error);
+      if (error === signal.reason) this.#say("Stopped, so there is no result.", "stopped");
+      else this.#explain(error);
     }
-    this.#setRunning(false);
+    this.#setRunning(null);
   }
 
   #getReady() {
-    return (this.#ready ??= this.#prepare());
+    if (!this.#ready) {
+      this.#ready = this.#prepare();
+      // A run that waits for it speaks for itself.
+      this.#ready.then(
+        () => this.#running || this.#say("Ready. Edit the code, and run the checks."),
+        (error) => this.#running || this.#explain(error),
+      );
+    }
+    return this.#ready;
   }
 
   async #prepare() {
@@ -70,14 +78,18 @@ class Playground {
     return !this.trial.witnesses.length;
   }
 
-  async #runAll(source) {
+  async #runAll(source, signal) {
     const runs = [];
-    for (const index of this.trial.checks.keys()) {
-      this.panel.style.setProperty("--fb-done", index / this.trial.checks.length);
-      runs.push(await this.sandbox.run(source, index));
-      if (!runs.at(-1).isLoaded) break;
+    try {
+      for (const index of this.trial.checks.keys()) {
+        this.panel.style.setProperty("--fb-done", index / this.trial.checks.length);
+        runs.push(await this.sandbox.run(source, index, signal));
+        signal?.throwIfAborted();
+        if (!runs.at(-1).isLoaded) break;
+      }
+    } finally {
+      this.panel.style.removeProperty("--fb-done");
     }
-    this.panel.style.removeProperty("--fb-done");
     return runs;
   }
 
@@ -108,10 +120,13 @@ class Playground {
     this.panel.classList.toggle("fb-stale", this.judged !== null && this.judged !== this.editor.value);
   }
 
-  #setRunning(isRunning) {
-    this.#isRunning = isRunning;
-    this.panel.querySelector("[data-run]").setAttribute("aria-disabled", isRunning);
-    if (isRunning) showResults(this.panel, { rows: [], outputs: [] });
+  #setRunning(controller) {
+    this.#running = controller;
+    const [run, stop] = ["[data-run]", "[data-stop]"].map((selector) => this.panel.querySelector(selector));
+    run.setAttribute("aria-disabled", Boolean(controller));
+    if (document.activeElement === stop) run.focus();
+    stop.hidden = !controller;
+    if (controller) showResults(this.panel, { rows: [], outputs: [] });
   }
 }
 

@@ -1,13 +1,13 @@
 // Fills panel.html's templates with the judge's report. All of it is set as text.
 
-export function showResults(panel, { rows, outputs }) {
+export function showResults(panel, { rows, outputs }, inReadingOrder) {
   const make = (name) => panel.querySelector(`template[data-name="${name}"]`).content.firstElementChild.cloneNode(true);
   const holding = (name, ...children) => {
     const element = make(name);
     (element.querySelector("[data-content]") ?? element).append(...children);
     return element;
   };
-  const partsOf = (parts) => parts.map(([text, kind]) => (kind === "same" ? text : holding(kind, text)));
+  const partsOf = (parts) => parts.flatMap(([text, kind]) => (kind === "same" ? inReadingOrder(text) : holding(kind, ...inReadingOrder(text))));
   const valueOf = ({ shown, rest, leftOut }) => [
     ...partsOf(shown),
     // One click opens all the rest, so there are no folds within it.

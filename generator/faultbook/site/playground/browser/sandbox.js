@@ -69,8 +69,9 @@ export class Sandbox {
     return JSON.parse(await this.#judge.ask("askJudge", { method, parameters }));
   }
 
-  // Puts the source to one check, in an interpreter that nothing has used. Gives judging.py's BrowserRun.
-  async run(source, index) {
+  // Puts the source to one check, in an interpreter that nothing has used. Gives judging.py's BrowserRun,
+  // which tells nothing if the `signal` has ended it.
+  async run(source, index, signal) {
     const starting = this.#nextCaller ?? this.#startCaller();
     this.#nextCaller = null;
     const worker = await starting;
@@ -79,6 +80,8 @@ export class Sandbox {
     // Imports are slow in a browser, so the check's own time starts once the code is loaded.
     const timeUp = new Promise((resolve) => {
       const timer = setTimeout(resolve, 1000 * Math.max(timeout, SECONDS_TO_LOAD));
+      if (signal?.aborted) resolve();
+      signal?.addEventListener("abort", () => resolve());
       worker.onNews = ({ isLoaded, stream, text }) => {
         if (["stdout", "stderr"].includes(stream)) run[stream] = (run[stream] + text).slice(0, MAX_OUTPUT);
         if (!isLoaded || run.isLoaded) return;

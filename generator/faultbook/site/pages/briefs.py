@@ -1,0 +1,145 @@
+"""What lists, release pages and the feed show of a case from a repository."""
+
+import itertools
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from faultbook.base.test_ids import TestId
+from faultbook.base.text import clip, listed
+from faultbook.checking.examining import CheckedRecord
+from faultbook.evidence.differences import summary
+from faultbook.evidence.model import NOT_WATCHED, Evidence
+from faultbook.evidence.story import smallest_failure
+from faultbook.evidence.timeline import ReleaseState, Timeline
+from faultbook.records.catalog import label
+from faultbook.records.model import Case
+from faultbook.repositories.areas import area_of
+from faultbook.repositories.releases import Release
+from faultbook.site.pages.gists import as_code, gist
+from faultbook.site.pages.versions import needed_hunks
+
+Today = Literal["fixed", "regressed", "changed", "superseded", "unrun"]
+Pill = tuple[str, str]  # its tone, and its words
+
+TODAY: dict[Today, Pill] = {
+    "fixed": ("pass", "still fixed"),
+    "regressed": ("regressed", "the bug is back"),
+    "changed": ("not-watched", NOT_WATCHED),
+    "superseded": ("none", "superseded"),
+    "unrun": ("none", "not run on current"),
+}
+TOLD_BY_TODAY = ("verified", NOT_WATCHED, "regressed")  # the standings that need no pill beside it
+_SYMPTOM_LENGTH = 160
+
+
+class Sighting(Struct, frozen=True, array_like=True):
+    """One bug in one release."""
+
+    tag: str
+    day: str  # of the release's commit
+    is_final: bool
+    state: ReleaseState
+    is_inferred: bool
+    is_first_with_fix: bool
+    mends: bool  # these two are true of a final release too, for what its pre-releases did
+    brings_in: bool
+
+    @property
+    def doubt(self) -> str:
+        if self.state == "unknown":
+            return " (not confirmed)"
+        return " (inferred)" if self.is_inferred else ""
+
+
+class Brief(Struct, frozen=True, array_like=True):
+    repo: str
+    fixed_at: datetime | None  # None for a patch, and where the repository was not read
+    symptom: str  # with code in backticks
+    area: str | None
+    today: Today
+    back_on: str | None  # the day of the run that found the bug in the current code
+    sightings: tuple[Sighting, ...]  # by version
+
+    @property
+    def day(self) -> str | None:
+        return self.fixed_at.date().isoformat() if self.fixed_at else None
+
+    def pills(self, standing: str) -> list[Pill]:
+        """Give its state today, after its status if that is bad for another reason."""
+        tone, words = TODAY[self.today]
+        if standing in TOLD_BY_TODAY:
+            return [(tone, words)]
+        today = [] if self.today == "unrun" else [("none" if tone == "pass" else tone, words)]
+        return [(standing, standing), *today]
+
+    def mending(self, tag: str | None = None) -> str:
+        """Say which releases have the fix, or which is the next after this one to have it."""
+        if not self.sightings:
+            return ""
+        start = next((i + 1 for i, each in enumerate(self.sightings) if each.tag == tag), 0)
+        later, newest = self.sightings[start:], self.sightings[-1]
+        menders = [each for each in later if each.is_first_with_fix][: 1 if tag else None]
+        if not menders:
+            if newest.state == "unknown":
+                return "No release is known to have the fix"
+            return "No later release mends it" if tag else "Not released yet"
+        words = "Fixed in " + listed([each.tag + each.doubt for each in menders])
+        since = later[later.index(menders[-1]) :]
+        back = [*itertools.takewhile(lambda each: each.state == "affected", reversed(since))]
+        return f"{words}, but {back[-1].tag} has it" if back else words
+
+
+def brief_of(checked: CheckedRecord, case: Case, releases: Sequence[Release]) -> Brief:
+    """Sum up a case whose text is already fit to publish. `releases` are its repository's."""
+    evidence, history = checked.result.evidence, checked.history
+    current = evidence.current
+    fix = history and history.changes["fixed"].commit
+    area = history and area_of(history, needed_hunks(history, evidence.timeline))
+    not_run: Today = "superseded" if case.superseded else "unrun"
+    told = gist(case.abstract or case.root_cause, case.prose_format == "markdown")
+    return Brief(
+        repo=case.repo or "",
+        fixed_at=fix.time if fix else None,
+        symptom=told or _failure(evidence),
+        area=label(checked.secrets.mask_source(area)) if area else None,
+        today=current.state if current else not_run,
+        back_on=current.outcome.day if current and current.state == "regressed" else None,
+        sightings=_sightings(evidence.timeline, releases) if evidence.timeline else (),
+    )
+
+
+def _failure(evidence: Evidence) -> str:
+    """Word the failure that the case's page opens with."""
+    if (index := smallest_failure(evidence, "broken")) is None:
+        return ""
+    seen = evidence.outcomes["broken"].observations[index]
+    name = "".join(TestId.parse(seen.check).names[-1:]) if seen.test else seen.check
+    failure = summary(seen).replace("raises AssertionError: assert ", "assert ", 1)
+    line = f"{clip(name, 80)}: {failure.removeprefix('raises ')}".removeprefix(": ")
+    return as_code(clip(" ".join(line.split()), _SYMPTOM_LENGTH))
+
+
+def _sightings(timeline: Timeline, releases: Sequence[Release]) -> tuple[Sighting, ...]:
+    by_commit = {release.commit: release for release in releases}
+
+    def is_among(release: Release, names: Sequence[str]) -> bool:
+        named = (other for other in releases if other.name in names)
+        return any(other == release or other.leads_up_to(release) for other in named)
+
+    return tuple(
+        Sighting(
+            tag=found.tag,
+            day=datetime.fromtimestamp(release.time, UTC).date().isoformat(),
+            is_final=not release.version.is_prerelease,
+            state=found.state,
+            is_inferred=found.is_inferred,
+            is_first_with_fix=found.tag in timeline.fixed_in,
+            mends=found.state != "affected" and is_among(release, timeline.fixed_in),
+            brings_in=found.state == "affected" and is_among(release, timeline.brought_in),
+        )
+        for found in timeline.releases
+        for release in [by_commit[found.commit]]
+    )
