@@ -125,10 +125,11 @@ def _failure(evidence: Evidence) -> str:
 def _sightings(timeline: Timeline, releases: Sequence[Release]) -> tuple[Sighting, ...]:
     by_commit = {release.commit: release for release in releases}
 
-    def is_among(release: Release, names: Sequence[str]) -> bool:
-        named = (other for other in releases if other.name in names)
-        return any(other == release or other.leads_up_to(release) for other in named)
+    def with_finals(names: Sequence[str]) -> set[Release]:
+        named = {release for release in releases if release.name in names}
+        return named | {final for final in releases for each in named if each.leads_up_to(final)}
 
+    mending, bringing_in = with_finals(timeline.fixed_in), with_finals(timeline.brought_in)
     return tuple(
         Sighting(
             tag=found.tag,
@@ -137,8 +138,8 @@ def _sightings(timeline: Timeline, releases: Sequence[Release]) -> tuple[Sightin
             state=found.state,
             is_inferred=found.is_inferred,
             is_first_with_fix=found.tag in timeline.fixed_in,
-            mends=found.state != "affected" and is_among(release, timeline.fixed_in),
-            brings_in=found.state == "affected" and is_among(release, timeline.brought_in),
+            mends=found.state != "affected" and release in mending,
+            brings_in=found.state == "affected" and release in bringing_in,
         )
         for found in timeline.releases
         for release in [by_commit[found.commit]]
