@@ -61,7 +61,8 @@ def words(rows):
 
 def test_a_row_has_its_date_failure_release_state_and_area_with_or_without_a_filter(visit):
     page = visit("cases/")
-    rows = words(page.locator("[data-fb-static] li"))
+    withdrawn, *rows = words(page.locator("[data-fb-static] li"))
+    assert withdrawn == "GONE Mend gone 2 March 2025 withdrawn shop.gone"
     assert [row.split()[0] for row in rows] == NEWEST_FIRST
     assert rows[0] == (
         "LATE Mend late It is late. 1 March 2025 Not released yet still fixed shop.late"
@@ -73,8 +74,8 @@ def test_a_row_has_its_date_failure_release_state_and_area_with_or_without_a_fil
     )
     assert "assert 1 == 2 5 March 2024 Fixed in v1.0.1 and v1.1rc1" in rows[4]
     page.goto(f"{page.url}?sort=newest")
-    expect(listed(page)).to_have_count(5)
-    assert words(page.locator("[data-fb-results] li")) == rows
+    expect(listed(page)).to_have_count(6)
+    assert words(page.locator("[data-fb-results] li")) == [withdrawn, *rows]
 
 
 @under_both_generators
@@ -92,13 +93,14 @@ def test_the_filters_and_the_order_are_in_the_url(visit, site):
     page.goto(f"{site}cases/?current=changed")
     expect(listed(page)).to_have_text(["MAIL"])
     page.goto(f"{site}cases/?q=mend+tax&sort=newest")
-    expect(listed(page)).to_have_text(["LATE", "ROUND", "CART", "TAX"])
+    expect(listed(page)).to_have_text(["GONE", "LATE", "ROUND", "CART", "TAX"])
 
 
 def test_a_filter_by_release_tells_what_it_infers_and_what_it_does_not_know(visit, site):
     page = visit("cases/?affects=v1.2.4")
     inferred = page.locator("[data-fb-results] li", has_text="inferred for v1.2.4")
     expect(inferred).not_to_have_count(0)
+    expect(page.locator("[data-fb-doubt]")).to_contain_text("That it lacks 1 more is inferred.")
     for name in inferred.locator(".fb-id").all_text_contents():
         page.goto(f"{site}cases/{name.lower()}/")
         expect(page.locator("tr:has([id='release-v1.2.4'])")).to_contain_text("affected, inferred")
@@ -190,7 +192,8 @@ def test_a_private_case_is_in_no_list_count_or_search(saga, find):
 def test_a_commit_finds_the_case_that_it_fixed_first(saga, find):
     fix = saga.fixes["MAIL"]  # which is also the broken version of ROUND
     spellings = [fix[:7], fix[:23].upper(), fix, f"{URL}/commit/{fix}", f"v1.2-3-g{fix[:9]}"]
-    assert [find(query) for query in spellings] == [["MAIL", "ROUND"]] * 5
+    spellings.append(f"{URL}/pull/5/commits/{fix}")
+    assert [find(query) for query in spellings] == [["MAIL", "ROUND"]] * 6
     assert find(saga.origin[:7]) == ["ROUND"]
     assert find(fix[:-1] + ("0" if fix[-1] != "0" else "1")) == []
 
@@ -206,6 +209,8 @@ def test_a_commit_finds_the_case_that_it_fixed_first(saga, find):
         ("https://jira.example/browse/OPS-5", ["CART"]),
         ("https://example.com/another/project/issues/12", []),
         (f"{URL}/issues/120", []),
+        ("https://book.example/cases/late/", ["LATE", "TAX"]),
+        ("#3", []),
         ("tax.py", ["TAX"]),
         ("test_tax.py", ["TAX"]),
         ("C:\\venv\\Lib\\site-packages\\shop\\cart\\round.py:2", ["ROUND"]),
@@ -217,11 +222,31 @@ def test_a_ticket_its_address_or_a_file_finds_its_cases(find, query, found):
     assert find(query) == found
 
 
-def test_the_404_page_knows_commits(visit, saga, site):
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [
+        ("1.2", ["shop v1.2", "my-lib rel_1_2"]),
+        ("Python 3.12, shop 1.2.0.", ["shop v1.2"]),
+        ("My_Lib>=1.2", ["my-lib rel_1_2"]),
+        ("shop-2.0.0-preview1", ["shop v2.0rc1"]),
+        *((typed, []) for typed in ("v1.2-3-gabcdef0", "2.0-SNAPSHOT", "1.0", "shop")),
+    ],
+)
+def test_a_typed_version_names_its_own_release_or_none(find, typed, found):
+    releases = [{"repo": "shop", "tag": t} for t in ("v2.0", "v2.0rc1", "v1.2.3", "v1.2", "v1")]
+    releases.append({"repo": "my-lib", "tag": "rel_1_2"})
+    named = find.call("versions.js", "releasesNamed", typed, releases)
+    assert [f"{each['repo']} {each['tag']}" for each in named] == found
+
+
+def test_the_404_page_knows_commits_and_releases(visit, saga, site):
     page = visit()
     for url in (f"cases/{saga.fixes['TAX'][:7]}/", f"cases/shop-{saga.fixes['TAX']}/"):
         page.goto(site + url)
         expect(page.locator("[data-fb-suggestion] .fb-id")).to_have_text(["TAX"])
+    page.goto(f"{site}known-bugs/shop/1.2.0/")
+    page.get_by_role("link", name="Look for this release").click()
+    expect(page.locator("[data-fb-answer] a")).to_have_text("shop v1.2")
 
 
 @pytest.mark.parametrize(("generator", "scheme"), [("mkdocs", "dark"), ("zensical", "light")])

@@ -94,13 +94,14 @@ def find(browser, tmp_path_factory):
         "shop-3f2a9c1b": ("Eta", "Nothing."),
         "lost-update": ("Theta", "Nothing."),
         "DASH-1": ("Iota", "The clean-up is skipped."),
-        "DASH-2": ("Kappa", "A rollback is skipped."),
+        "DASH-2": ("Kappa", "A rollback is skipped by `flask.json.dumps`."),
         "FRAME-1": ("Lambda", "The dispatcher of the scheduler drains its backlog, on a weekend."),
     }
     for name, (title, contract) in prose.items():
         book.add(json_case(name, title=title, contract=contract, withdrawn="Old."))
     for number, ending in enumerate(["on Mondays", "in leap years", "on Mondays too"], 1):
         book.add(json_case(f"FEE-{number}", title=f"A fee is lost {ending}", family="fees"))
+    book.add(json_case("LINK-1", links=["https://bugs.example/issues/58146"], withdrawn="Old."))
     book.add(json_case("OLD-1", aliases=["FEE-01", "WAS-9"], evaluation_group="Walrus tusks"))
     broken = 'def look_up_tariff(age):\n    return {}["weekend"]\nsolve = look_up_tariff\n'
     checks = [{"name": "a pensioner", "input": 70, "expected": True}]
@@ -164,6 +165,7 @@ def test_more_of_the_words_rank_higher_and_any_is_enough(find):
         ("maxretrycount", ["LANG-6"]),
         ("retries", ["LANG-6"]),
         ("backOff", ["LANG-6"]),
+        ("flask.json", ["DASH-2"]),
         ("cleanup", ["DASH-1"]),
         ("roll-back ", ["DASH-2", "LANG-6"]),
         ("walrus", ["OLD-1"]),
@@ -193,7 +195,12 @@ def test_a_tracebacks_last_line_outweighs_frames_that_match_another_case(find, l
         for number, name in enumerate(["dispatcher", "scheduler", "drains", "backlog"] * 9)
         for line in (f'  File "/srv/{name}/x{number}.py", line 58146, in {name}', f"    {name}()")
     ]
-    pasted = ["Traceback (most recent call last):", *frames, "KeyError: 'weekend'"]
+    pasted = [
+        "Traceback (most recent call last):",
+        *frames,
+        "    if day is Dispatcher:",
+        "KeyError: 'weekend'",
+    ]
     assert find(line_break.join(pasted))[:2] == ["RAISE-1", "FRAME-1"]
 
 
@@ -205,7 +212,8 @@ def test_a_tracebacks_last_line_outweighs_frames_that_match_another_case(find, l
         ("58146", "FA-58146"),
         ("the heron of fa-058146.", "FA-58146"),
         ("heron FA 58146 badger", "FA-58146"),
-        ("heron (#58146)", "FA-58146"),
+        ("heron (#5814)", "FA-5814"),
+        ("#58146", "LINK-1"),
         ("FA\u201158146", "FA-58146"),
         ("https://bugs.example/book/cases/fa-58146/#check-2", "FA-58146"),
         ("https://tracker.example/browse/FA-5814?x=1", "FA-5814"),

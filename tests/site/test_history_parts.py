@@ -22,16 +22,18 @@ def case(signs, fixed_in=(), status="verified", today="fixed"):
         sightings.append(
             Sighting(str(number), "", True, state, sign.isupper(), mends, mends, False)
         )
-    brief = Brief("shop", None, "", None, today, None, tuple(sightings))
+    brief = Brief("shop", None, "", None, today, None, bool(signs), tuple(sightings))
     return Published(Heading("", signs, "case"), status, None, brief=brief)
 
 
 def test_a_verdict_counts_what_is_inferred_and_unknown_apart():
     cases = [case("xxo", [3]), case("Xxo", [3]), case("xx?", [3]), case("oox"), case("?xx")]
-    cases += [case("", status="error"), case("", status="withdrawn")]
+    cases += [case("", status="error"), case("", status="withdrawn"), case("", status="refuted")]
+    cases += [case("Ooo")]
     [project] = projects_of(cases)
     assert project.standings()[-1].verdict == (
         "has 3 known bugs (1 inferred). For 2 other captured bugs, no run could tell. "
+        "That it lacks 1 other is inferred. "
         "An upgrade to 3 mends 2 of the 3 (1 inferred), and may mend 1 more. "
         "That has 2 other known bugs."
     )
@@ -45,6 +47,8 @@ def test_a_verdict_counts_what_is_inferred_and_unknown_apart():
         ("xoxo", [2, 4], "3", "Fixed in 4"),
         ("xoxx", [2], None, "Fixed in 2, but 3 has it"),
         ("xoxx", [2], "3", "No later release mends it"),
+        ("xox?", [2], None, "Fixed in 2, but 3 has it"),
+        ("oxo", [], "2", "Not in 3"),
         ("x?", [2], None, "Fixed in 2 (not confirmed)"),
         ("x?", [], None, "No release is known to have the fix"),
     ],

@@ -23,6 +23,7 @@ class Saga:
         start = {f"shop/{name}.py": code for name, code in files.items()}
         self.commit("2023-12-01", start | {"CHANGES.rst": self.news}, "v1.0")
         links = ["https://jira.example/browse/PAY-77", "https://bugs.example/show_bug.cgi?id=4242"]
+        links += ["https://book.example/cases/late/", "https://docs.example/3/"]
         self.fix("TAX", "tax", "2024-03-05", "Tax is right. :issue:`12`", "v1.1rc1", links=links)
         self.commit("2024-03-20", {}, "v1.1")
         self.repo.git("switch", "--quiet", "--create", "1.0.x", "v1.0")
@@ -37,6 +38,7 @@ class Saga:
         self.fix("ROUND", "cart/round", "2025-02-01", None, "v2.0", origin=self.origin)
         self.commit("2025-02-02", {}, "shop/2.1")
         self.fix("LATE", "late", "2025-03-01", root_cause="It is late.")
+        self.fix("GONE", "gone", "2025-03-02", withdrawn="It was no bug.")
         self.commit("2025-04-01", {"shop/cart/__init__.py": RAISES, "shop/mail.py": None})
 
     def commit(self, day, files, *tags):

@@ -146,3 +146,15 @@ def test_a_new_case_is_titled_by_the_changelog_which_no_export_gives_away(story,
     rows = map(json.loads, (tmp_path / "instances.jsonl").read_text().splitlines())
     statements = {row["instance_id"]: row["problem_statement"] for row in rows}
     assert ("Equal" in statements["SECOND"], "Equal" in statements["NEW"]) == (True, False)
+
+
+def test_a_releases_page_stays_when_no_case_can_tell_and_follows_the_next_build(past):
+    past.commit(BUG, "1.0")
+    past.fix(GOOD, "1.1")
+    past.claim(tests=["tests/test_shop.py::test_missing"])
+    past.book.build()
+    assert "For 1 captured bug, no run could tell." in past.book.page("known-bugs/shop/1.0")
+    assert "Not confirmed: Equal" in (past.book.site / "cases/feed.xml").read_text()
+    past.claim(tests=["tests/test_shop.py"])
+    past.book.build()
+    assert "An upgrade to 1.1 mends 1 of the 1." in past.book.page("known-bugs/shop/1.0")

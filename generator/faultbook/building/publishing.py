@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ from faultbook.records.withholding import (
 from faultbook.repositories.history import History
 from faultbook.repositories.model import RepositoryError
 from faultbook.repositories.overlay import with_tests_of
+from faultbook.repositories.releases import Release
 from faultbook.site import output, urls
 from faultbook.site.pages.briefs import Brief, brief_of
 from faultbook.site.pages.records import Neighbours, case_files, submission_files
@@ -166,10 +168,13 @@ def _files(
 
 
 def _brief(bench: Workbench, examined: CheckedRecord) -> Brief | None:
-    case, timeline = examined.loaded and examined.loaded.record, examined.result.evidence.timeline
+    case = examined.loaded and examined.loaded.record
     if not (isinstance(case, Case) and case.repo):
         return None
-    releases = bench.checkout(case.repo).releases if timeline and timeline.releases else ()
+    releases: Sequence[Release] = ()
+    with contextlib.suppress(RepositoryError):  # the case's own status tells of that
+        if not case.withdrawn and not (checkout := bench.checkout(case.repo)).is_shallow:
+            releases = checkout.releases
     return brief_of(examined, case, releases)
 
 

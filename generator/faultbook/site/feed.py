@@ -21,7 +21,7 @@ class Entry(NamedTuple):
 
 def atom_feed(theme: Theme, published: Sequence[Published]) -> bytes:
     """Write the feed. Nothing in it is the build's own time, so a rebuild brings no news."""
-    cases = newest_first(case for case in published if case.brief)
+    cases = newest_first(case for case in published if case.brief and case.is_a_bug)
     back = [case for case in cases if case.brief and case.brief.back_on]
     fixes = [case for case in cases if case.fixed_at][:_MAX_FIXES]
     entries = [_entry(case, is_back=True) for case in back]

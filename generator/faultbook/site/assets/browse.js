@@ -53,9 +53,13 @@ function offerOrders(select, hasWords, chosen) {
 function doubtOf(affects, cells) {
   if (!affects.keys.length) return [`No release is named “${affects.value}”, so nothing is known of its bugs.`];
   return affects.keys.flatMap((release) => {
-    const unknown = cells.filter((cell) => signOf(cell, release) === "?").reduce((sum, cell) => sum + cell.count, 0);
-    const link = element("a", { href: new URL(release.url, root) }, `Known bugs in ${release.repo} ${release.tag}`);
-    return [unknown ? `For ${unknown.toLocaleString("en")} more, no run could tell. ` : "", link, ". "];
+    const [unknown, absent] = ["?", "~"].map((sign) => cells.reduce((sum, cell) => sum + (signOf(cell, release) === sign) * cell.count, 0));
+    return [
+      unknown ? `For ${unknown.toLocaleString("en")} more, no run could tell. ` : "",
+      absent ? `That it lacks ${absent.toLocaleString("en")} more is inferred. ` : "",
+      element("a", { href: new URL(release.url, root) }, `Known bugs in ${release.repo} ${release.tag}`),
+      ". ",
+    ];
   });
 }
 

@@ -41,7 +41,7 @@ const FILTERS = {
 
 export const FILTER_NAMES = Object.keys(FILTERS);
 
-// What a release showed of a cell's bugs: "a" affected, "i" so inferred, "-" unaffected, "?" unknown.
+// What a release showed of a cell's bugs: "a" affected and "-" unaffected, "i" and "~" so inferred, or "?".
 export const signOf = (cell, release) => (cell.repo === release.repo ? cell.signs[release.place] : undefined);
 
 export class Choice {

@@ -43,7 +43,9 @@ export async function findIds(index, query, isTraceback) {
       absent = name;
       taken.push(text);
     }));
-    if (taken.length) rest = rest.replace(pattern, (text) => (taken.includes(text) ? " " : text));
+    // The other words of an address that names a record say nothing.
+    rest = rest.replace(/\S+\/\S+/g, (address) => (taken.some((text) => address.includes(text)) && /\w\.\w+\//.test(address) ? " " : address));
+    rest = rest.replace(pattern, (text) => (taken.includes(text) ? " " : text));
   }
   return { named, absent, rest: named.size || absent ? rest.replace(CUE, " ") : query };
 }

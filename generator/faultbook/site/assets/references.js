@@ -8,11 +8,11 @@ const SHORTEST_COMMIT = 7;
 const COMMIT = /(?<![a-z\d])g?([\da-f]{7,64})(?![a-z\d])/gi;
 const ADDRESS = /(?:https?:\/\/[\w.:-]+|(?<![\w./\\-])[\w-]+(?:\.[\w-]+)*\.[a-z]{2,})\/[^\s<>()`"]*/gi;
 const TICKET = /\/(?:issues|pull|merge_requests|ticket)\/(\d+)/i;
-const ENDING = /\.(?:py[ixw]?|pxd|c|h|cpp|rs|js|ts|css|html|txt|md|rst|toml|cfg|ini|ya?ml|json|sql|sh)$/i;
+const PYTHON_FILE = /\.py[ixw]?$/;
 const PATH = /(?<![\w./\\-])[\w./\\-]*\w\.[a-z]\w*(?![/\\-]|\.?\w)(?::\d+)*/gi;
 
 const firstOf = (text, pattern) => [...text.matchAll(pattern)].slice(0, MAX_REFERENCES);
-const without = (text, taken) => text.replace(/\S+/g, (word) => (taken.some((part) => word.includes(part)) ? " " : word));
+export const without = (text, taken) => text.replace(/\S+/g, (word) => (taken.some((part) => word.includes(part)) ? " " : word));
 
 // Give the postings of the first of these terms that has any.
 async function firstFound(index, terms) {
@@ -23,21 +23,25 @@ async function firstFound(index, terms) {
 function addressTerms(url) {
   const place = url.toLowerCase().replace(/^(https?:\/\/)?(www\.)?|#[^/!].*/g, "").replaceAll("/pull/", "/issues/");
   const parts = place.match(/[a-z\d]+/g) ?? [];
-  const ends = parts.flatMap((part, i) => (/\d$/.test(part) && i < MAX_URL_PARTS ? [parts.slice(0, i + 1)] : []));
+  const starts = parts.flatMap((part, i) => (/\d$/.test(part) && i < MAX_URL_PARTS ? [parts.slice(0, i + 1).join(" ")] : []));
   const number = TICKET.exec(url)?.[1];
-  return [parts, ...ends.reverse(), ...(number ? [["issues", number]] : [])].map((each) => `&${crc32(each.join(" "))}`);
+  const tickets = [...starts.reverse(), ...(number ? [`issues ${number}`] : [])].map((start) => `^${start}`);
+  return [...tickets, parts.join(" ")].map((text) => `&${crc32(text)}`);
 }
 
-// `postings` are those of the records that link to an address in the query. `rest` is left to search for.
+// `postings` are those of the records that link to an address in the query, and `known` lists those addresses.
+// `tickets` are any tracker's, whose words would find every link to it.
 export async function findAddresses(index, query) {
   const urls = firstOf(query, ADDRESS).map(([url]) => url);
   const found = await Promise.all(urls.map((url) => firstFound(index, addressTerms(url))));
-  // The words of another ticket's address are in every link to that tracker.
-  const taken = urls.filter((url, i) => found[i] || TICKET.test(url));
-  return { postings: found.flatMap((postings) => [...(postings ?? [])]), rest: without(query, taken) };
+  return {
+    postings: found.flatMap((postings) => [...(postings ?? [])]),
+    known: urls.filter((_, i) => found[i]),
+    tickets: urls.filter((url) => TICKET.test(url)),
+  };
 }
 
-// Give the records that have a commit in the text, each with its `number` and the commit's `role` there.
+// Give the records that have a commit in the text, each with its `number`, the `digits` and the commit's `role` there.
 export async function findCommits(index, text) {
   const typed = firstOf(text, COMMIT).map(([, digits]) => digits);
   const withCommit = async (digits) => {
@@ -49,8 +53,7 @@ export async function findCommits(index, text) {
       return role ? [{ number: numbers[i], role, digits }] : [];
     });
   };
-  const found = (await Promise.all(typed.map(withCommit))).flat();
-  return { found, rest: without(text, found.map(({ digits }) => digits)) };
+  return (await Promise.all(typed.map(withCommit))).flat();
 }
 
 // Give the postings of each file in the text, by as much of its path as any record has.
@@ -59,10 +62,14 @@ export async function findFiles(index, text) {
   const names = paths.map((path) => path.replace(/:.*/, "").toLowerCase());
   const termsOf = (parts) => parts.map((_, start) => `/${crc32(parts.slice(start).join("/"))}`);
   const found = await Promise.all(names.map((name) => firstFound(index, termsOf(name.match(/[^/\\]+/g).slice(-4)))));
-  // A file that no record has finds nothing, where `os.path` is only two words.
-  const taken = paths.filter((_, i) => found[i] || ENDING.test(names[i]));
+  // A Python file that no record has finds nothing. Another name may be no file's, as `flask.json` is not.
+  const wordsLeftOf = (path) => {
+    const i = paths.indexOf(path);
+    if (PYTHON_FILE.test(names[i] ?? path)) return " ";
+    return found[i] ? path.replace(/.*[/\\]|\.[^.]*$/g, " ") : path;
+  };
   return {
     files: found.flatMap((postings, i) => (postings ? [{ name: names[i].split(/[/\\]/).at(-1), postings }] : [])),
-    rest: text.replace(PATH, (path) => (taken.includes(path) ? " " : path)),
+    rest: text.replace(PATH, wordsLeftOf),
   };
 }

@@ -41,10 +41,9 @@ async function nearlyNamed(segments) {
   const isId = (name) => /\d/.test(name) || name === segments.at(-1);
   // What follows an id may be a title, or the end of the sentence that the link stood in.
   const starts = segments.flatMap((name) => /^\W*[a-z][a-z._ -]*\d+/i.exec(name) ?? []);
-  const [whole, ofCommit] = await Promise.all([lookUp(segments.filter(isId).reverse()), withCommit(segments.join(" "))]);
-  if (!whole.length && ofCommit.length) return ofCommit;
-  const exact = await lookUp([...segments.filter(isId).reverse(), ...starts]);
-  if (exact.length) return exact;
+  const ways = [lookUp(segments.filter(isId).reverse()), withCommit(segments.join(" ")), lookUp(starts)];
+  const exact = (await Promise.all(ways)).find((found) => found.length);
+  if (exact) return exact;
   const name = starts.at(-1) ?? segments.at(-1);
   const isNear = ({ id }) => id && isOneTypoApart(compact(id), compact(name));
   const [sameNumber, byWords] = await Promise.all([
@@ -58,14 +57,21 @@ async function nearlyNamed(segments) {
   return /\d$/.test(name) ? (sameNumber.length === 1 ? sameNumber : []) : byWords.hits.filter(isNear);
 }
 
+// A link to a release that has no page leads on to the list, which answers for its version.
+function releasesLink([, ...names]) {
+  const url = new URL(`known-bugs/?${new URLSearchParams({ version: names.join(" ") })}`, root);
+  return element("a", { href: url }, "Look for this release");
+}
+
 export async function suggestCase() {
   if (!("fbNotFound" in document.documentElement.dataset)) return;
   const path = location.pathname.slice(root.pathname.length).replace(/%[\da-f]{2}/gi, " ");
   const segments = path.replace(/(\/index)?\.(html?|md|json|svg)$/i, "").split("/").filter(compact).slice(-4);
-  const found = segments.length ? await nearlyNamed(segments).catch(() => []) : [];
+  const isOfRelease = segments[0] === "known-bugs" && segments.length > 1;
+  const found = segments.length && !isOfRelease ? await nearlyNamed(segments).catch(() => []) : [];
   const plainly = (hit) => ({ ...hit, heading: headingOf(hit, new Map()), excerpt: excerptOf(hit, new Map()), variants: [] });
   const offered = found.slice(0, MOST_OFFERED).map(plainly).map(itemOf);
-  const all = element("a", { href: new URL("cases/", root) }, "Search all cases");
+  const all = isOfRelease ? releasesLink(segments) : element("a", { href: new URL("cases/", root) }, "Search all cases");
   const section = element(
     "div",
     { className: "fb-page" },

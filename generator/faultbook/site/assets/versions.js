@@ -1,13 +1,14 @@
 // Find the release that a reader means, by a version as they would type or paste it.
 
-const VERSION = /(?<![a-z\d])v?(\d+(?:[._-]\d+)*)((?:[._-]?(?:a|b|c|rc|alpha|beta|pre|post|dev)(?![a-z])[._-]?\d*)*)/g;
-const SPELLINGS = { alpha: "a", beta: "b", c: "rc", pre: "rc" };
+// All that follows the numbers counts, or "2.0-SNAPSHOT" would pass for 2.0.
+const VERSION = /(?<![a-z\d])v?(\d+(?:\.\d+)+|\d+(?:[_-]\d+)*)([\w.+-]*)/g;
+const SPELLINGS = { alpha: "a", beta: "b", c: "rc", pre: "rc", preview: "rc" };
 
-// Take the first with the most numbers, so that the 3 of "python 3, shop 1.2" is not the version.
+// Take the first that has a dot, so that the 3 of "py 3, version 1.2" is not the version.
 function versionIn(text) {
   const found = [...text.toLowerCase().matchAll(VERSION)].map(([, numbers, stage]) => ({
     numbers: numbers.split(/\D/).map(Number).join("."),
-    stage: stage.replace(/[._-]/g, "").replace(/[a-z]+/g, (word) => SPELLINGS[word] ?? word),
+    stage: stage.replace(/[._-]/g, "").replace(/[a-z]+/g, (word) => (Object.hasOwn(SPELLINGS, word) ? SPELLINGS[word] : word)),
   }));
   return found.find(({ numbers }) => numbers.includes(".")) ?? found[0];
 }
@@ -15,8 +16,7 @@ function versionIn(text) {
 const asWritten = (version) => version && `${version.numbers} ${version.stage}`;
 const unpadded = (version) => version && `${version.numbers.replace(/(\.0)+$/, "")} ${version.stage}`;
 
-function releaseNamed(text, releases) {
-  const typed = versionIn(text);
+function releaseNamed(text, typed, releases) {
   // A tag of one number, such as `v1`, may follow its line, and so is no "1.0".
   const isPadded = (version) => version?.numbers.includes(".") && unpadded(version) === unpadded(typed);
   return (
@@ -25,20 +25,23 @@ function releaseNamed(text, releases) {
   );
 }
 
-// Keep to the repositories that the text names, or else take all.
-function reposMeant(text, releases) {
+// Pair each repository that the text names with the version after its name. If it names none, all are meant.
+function versionsMeant(text, releases) {
   const repos = [...new Set(releases.map(({ repo }) => repo))];
-  const words = text.toLowerCase().split(/[\s,=@/]+/);
-  const named = repos.filter((repo) => words.includes(repo.toLowerCase()));
-  return named.length ? named : repos;
+  const named = repos.flatMap((repo) => {
+    const name = (repo.match(/[\p{L}\p{N}]+/gu) ?? []).join("[^a-z\\d]+");
+    const after = new RegExp(`(?<![\\w-])${name}(?![a-z\\d]|[_-](?!v\\d)[a-z])(.*)`, "iu").exec(text)?.[1];
+    return after === undefined ? [] : [[repo, versionIn(after) ?? versionIn(text)]];
+  });
+  return new Map(named.length ? named : repos.map((repo) => [repo, versionIn(text)]));
 }
 
 // `releases` each have a `repo` and a `tag`. At most one of each repository is given.
 export const releasesNamed = (text, releases) =>
-  reposMeant(text, releases).flatMap((name) => releaseNamed(text, releases.filter(({ repo }) => repo === name)) ?? []);
+  [...versionsMeant(text, releases)].flatMap(([name, typed]) => releaseNamed(text, typed, releases.filter(({ repo }) => repo === name)) ?? []);
 
 // Give the releases whose versions start as the one that is being typed.
 export function releasesLike(text, releases) {
-  const [start, repos] = [versionIn(text)?.numbers ?? "", reposMeant(text, releases)];
-  return releases.filter(({ repo, tag }) => repos.includes(repo) && (versionIn(tag)?.numbers ?? "").startsWith(start));
+  const meant = versionsMeant(text, releases);
+  return releases.filter(({ repo, tag }) => meant.has(repo) && (versionIn(tag)?.numbers ?? "").startsWith(meant.get(repo)?.numbers ?? ""));
 }

@@ -1,7 +1,6 @@
 """What lists, release pages and the feed show of a case from a repository."""
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -40,7 +39,7 @@ class Sighting(Struct, frozen=True, array_like=True):
 
     tag: str
     day: str  # of the release's commit
-    is_final: bool
+    is_final: bool  # no pre-release, and the highest tag of its commit
     state: ReleaseState
     is_inferred: bool
     is_first_with_fix: bool
@@ -61,6 +60,7 @@ class Brief(Struct, frozen=True, array_like=True):
     area: str | None
     today: Today
     back_on: str | None  # the day of the run that found the bug in the current code
+    is_borne_out: bool  # whether its own versions showed the bug and its fix
     sightings: tuple[Sighting, ...]  # by version
 
     @property
@@ -77,19 +77,20 @@ class Brief(Struct, frozen=True, array_like=True):
 
     def mending(self, tag: str | None = None) -> str:
         """Say which releases have the fix, or which is the next after this one to have it."""
-        if not self.sightings:
+        if not (self.sightings and self.is_borne_out):
             return ""
         start = next((i + 1 for i, each in enumerate(self.sightings) if each.tag == tag), 0)
-        later, newest = self.sightings[start:], self.sightings[-1]
-        menders = [each for each in later if each.is_first_with_fix][: 1 if tag else None]
-        if not menders:
-            if newest.state == "unknown":
-                return "No release is known to have the fix"
-            return "No later release mends it" if tag else "Not released yet"
-        words = "Fixed in " + listed([each.tag + each.doubt for each in menders])
-        since = later[later.index(menders[-1]) :]
-        back = [*itertools.takewhile(lambda each: each.state == "affected", reversed(since))]
-        return f"{words}, but {back[-1].tag} has it" if back else words
+        later = self.sightings[start:]
+        if menders := [each for each in later if each.is_first_with_fix]:
+            named = menders[:1] if tag else menders
+            words = "Fixed in " + listed([each.tag + each.doubt for each in named])
+            back = (each for each in later[later.index(menders[-1]) :] if each.state == "affected")
+            return next((f"{words}, but {each.tag}{each.doubt} has it" for each in back), words)
+        if tag and (free := next((each for each in later if each.state == "unaffected"), None)):
+            return f"Not in {free.tag}{free.doubt}"  # as where only this line of releases has it
+        if self.sightings[-1].state == "unknown":
+            return "No release is known to have the fix"
+        return "No later release mends it" if tag else "Not released yet"
 
 
 def brief_of(checked: CheckedRecord, case: Case, releases: Sequence[Release]) -> Brief:
@@ -107,7 +108,8 @@ def brief_of(checked: CheckedRecord, case: Case, releases: Sequence[Release]) ->
         area=label(checked.secrets.mask_source(area)) if area else None,
         today=current.state if current else not_run,
         back_on=current.outcome.day if current and current.state == "regressed" else None,
-        sightings=_sightings(evidence.timeline, releases) if evidence.timeline else (),
+        is_borne_out=evidence.timeline is not None,
+        sightings=tuple(_sightings(evidence.timeline or Timeline(fixed_on=None), releases)),
     )
 
 
@@ -122,25 +124,24 @@ def _failure(evidence: Evidence) -> str:
     return as_code(clip(" ".join(line.split()), _SYMPTOM_LENGTH))
 
 
-def _sightings(timeline: Timeline, releases: Sequence[Release]) -> tuple[Sighting, ...]:
-    by_commit = {release.commit: release for release in releases}
-
+def _sightings(timeline: Timeline, releases: Sequence[Release]) -> Iterator[Sighting]:
     def with_finals(names: Sequence[str]) -> set[Release]:
         named = {release for release in releases if release.name in names}
         return named | {final for final in releases for each in named if each.leads_up_to(final)}
 
     mending, bringing_in = with_finals(timeline.fixed_in), with_finals(timeline.brought_in)
-    return tuple(
-        Sighting(
-            tag=found.tag,
-            day=datetime.fromtimestamp(release.time, UTC).date().isoformat(),
-            is_final=not release.version.is_prerelease,
-            state=found.state,
-            is_inferred=found.is_inferred,
-            is_first_with_fix=found.tag in timeline.fixed_in,
-            mends=found.state != "affected" and release in mending,
-            brings_in=found.state == "affected" and release in bringing_in,
-        )
-        for found in timeline.releases
-        for release in [by_commit[found.commit]]
-    )
+    findings = {found.tag: found for found in timeline.releases}
+    for release in releases:
+        for tag in release.tags:
+            found = findings.get(tag)
+            state = found.state if found else "unknown"
+            yield Sighting(
+                tag=tag,
+                day=datetime.fromtimestamp(release.time, UTC).date().isoformat(),
+                is_final=tag == release.name and not release.version.is_prerelease,
+                state=state,
+                is_inferred=bool(found and found.is_inferred),
+                is_first_with_fix=tag in timeline.fixed_in,
+                mends=state != "affected" and release in mending,
+                brings_in=state == "affected" and release in bringing_in,
+            )

@@ -12,14 +12,14 @@ from faultbook.site.pages.published import ListPage, Published, list_page, newes
 from faultbook.site.theme import Theme
 
 _MAX_UPGRADES = 10
-_MAX_UNKNOWN = 100
+_MAX_DOUBTFUL = 100
 
 
 class Bug(NamedTuple):
     """A case, as one release has it."""
 
     case: Published
-    seen: Sighting | None  # None if the case's own versions did not bear it out
+    seen: Sighting | None  # None if its repository could not be read
 
     @property
     def state(self) -> str:
@@ -57,6 +57,7 @@ class Standing(NamedTuple):
     day: str
     affected: list[Bug]
     unknown: list[Bug]
+    inferred_absent: list[Bug]
     mended: list[Bug]
     brought_in: list[Bug]
     upgrades: list[Upgrade]  # the last is to the newest release
@@ -71,7 +72,7 @@ class Standing(NamedTuple):
 
     @property
     def has_inferences(self) -> bool:
-        return any(bug.is_inferred for bug in self.affected + self.mended)
+        return bool(self.inferred or self.inferred_absent)
 
     @property
     def verdict(self) -> str:
@@ -82,6 +83,8 @@ class Standing(NamedTuple):
         if unknown:
             words += f" For {count(unknown, 'other captured bug' if known else 'captured bug')},"
             words += " no run could tell."
+        if absent := len(self.inferred_absent):
+            words += f" That it lacks {count(absent, 'other' if known else 'bug')} is inferred."
         for to in self.upgrades[-1:]:
             words += f" An upgrade to {to.tag} mends {to.mended:,} of the {known:,}"
             words += f" ({to.inferred:,} inferred)" if to.inferred else ""
@@ -114,6 +117,7 @@ class Project:
                 self._releases[tag].day,
                 affected=[bug for bug in bugs[tag] if bug.state == "affected"],
                 unknown=[bug for bug in bugs[tag] if bug.state == "unknown"],
+                inferred_absent=[b for b in bugs[tag] if b.state == "unaffected" and b.is_inferred],
                 mended=[bug for bug in bugs[tag] if bug.seen and bug.seen.mends],
                 brought_in=[bug for bug in bugs[tag] if bug.seen and bug.seen.brings_in],
                 upgrades=[_upgrade(to, bugs[tag], bugs[to]) for to in self._targets(place, bugs)],
@@ -139,7 +143,7 @@ def projects_of(published: Iterable[Published]) -> list[Project]:
     """Gather the cases by repository. One with no public case is never named."""
     cases = defaultdict(list)
     for entry in published:
-        if entry.brief and entry.status != "withdrawn":
+        if entry.brief and entry.is_a_bug:
             cases[entry.brief.repo].append(entry)
     return [Project(name, newest_first(cases[name])) for name in sorted(cases)]
 
@@ -167,7 +171,7 @@ def known_bugs_pages(theme: Theme, projects: Sequence[Project], **frame: Any) ->
                 release=release,
                 newer=standings[place - 1] if place else None,
                 older=next(iter(standings[place + 1 :]), None),
-                most_unknown=_MAX_UNKNOWN,
+                most_doubtful=_MAX_DOUBTFUL,
                 **frame,
             )
 

@@ -46,7 +46,7 @@ def list_pages(
     no_name = "No area" if theme.has_repositories else "No category"
     rows = categories + [_cluster(no_name, None, unsorted)] * bool(unsorted)
     overview: dict[str, Any] = {"widest": max((row.total for row in rows), default=1)}
-    overview |= _history(cases, categories) | {"filters": []} if projects else {}
+    overview |= _history(cases) | {"filters": []} if projects else {}
     yield from pages("overview.html", urls.CATEGORIES, "Overview", rows, health=health, **overview)
     if theme.has_repositories:
         yield from known_bugs_pages(theme, projects, **sections)
@@ -78,9 +78,11 @@ def _filters_for(members: Sequence[Published]) -> list[str]:
     return [name for name, is_offered in has_choices.items() if is_offered]
 
 
-def _history(cases: Sequence[Published], areas: Sequence[Cluster]) -> dict[str, Any]:
+def _history(cases: Sequence[Published]) -> dict[str, Any]:
     """Gather what the overview shows of the cases from repositories."""
-    live = [(case, case.brief) for case in cases if case.brief and case.status != "withdrawn"]
+    bugs = [case for case in cases if case.is_a_bug]
+    live = [(case, case.brief) for case in bugs if case.brief]
+    areas = [area for area, _ in _clusters(bugs, lambda h: h.category, urls.category_url)]
     today = {name: [case for case, brief in live if brief.today == name] for name in TODAY}
     return {
         "today": {name: (len(found), found[:_MAX_TROUBLED]) for name, found in today.items()},

@@ -24,6 +24,12 @@ class Published(NamedTuple):
         return self.brief.fixed_at if self.brief else None
 
     @property
+    def is_a_bug(self) -> bool:
+        """Tell whether it counts as one. Of a case with a history, only a claim may be refuted."""
+        has_history = bool(self.brief and self.brief.is_borne_out)
+        return has_history or self.status not in ("withdrawn", "refuted")
+
+    @property
     def content(self) -> tuple[object, ...]:
         """Give what changes whenever its row does."""
         shown = (self.heading.digest, self.heading.title, self.status, self.marks)

@@ -11,6 +11,13 @@ from faultbook.site.pages.known_bugs import Project, projects_of
 from faultbook.site.pages.published import Published
 from faultbook.site.search.packing import pack
 
+_SIGNS = {  # by a release's state, and whether that is inferred
+    ("affected", False): "a",
+    ("affected", True): "i",
+    ("unaffected", False): "-",
+    ("unaffected", True): "~",
+}
+
 
 def facet_files(records: Sequence[Published]) -> dict[str, bytes]:
     """Describe the cells, and give each record's. assets/search.js reads them."""
@@ -43,12 +50,8 @@ def facet_files(records: Sequence[Published]) -> dict[str, bytes]:
 def _history_of(case: Published, projects: dict[str, Project]) -> tuple[str, str, str]:
     """Give its state today, its repository, and a sign for each release of that."""
     assert case.brief
-    if case.status == "withdrawn":
+    if not case.is_a_bug:
         return "", "", ""
-    signs = {
-        seen.tag: "-" if seen.state == "unaffected" else "i" if seen.is_inferred else "a"
-        for seen in case.brief.sightings
-        if seen.state != "unknown"
-    }
+    signs = {s.tag: _SIGNS.get((s.state, s.is_inferred), "?") for s in case.brief.sightings}
     tags = projects[case.brief.repo].tags
     return case.brief.today, case.brief.repo, "".join(signs.get(tag, "?") for tag in tags)

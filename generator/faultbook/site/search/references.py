@@ -23,19 +23,19 @@ from faultbook.site.search.words import id_parts
 _COMMIT_LEVELS = {"link": 1, "broken": 2, "origin": 3, "attempt": 5, "fixed": 7}
 _MENTIONED, _TESTED, _OWN = 1, 4, 7
 _SHORTEST_COMMIT = 7
+_START = "^"  # marks an address that stands for all that start with it, as a ticket's does
 _MAX_FILES = 300
 _MAX_MENTIONS = 50
 
-_ENDING = r"\.(?:py[ixw]?|pxd|c|h|cpp|rs|js|ts|css|html|txt|md|rst|toml|cfg|ini|ya?ml|json|sql|sh)"
-_HAS_FILE = re.compile(rf"{_ENDING}\b")
-_FILE = re.compile(rf"(?<![\w./\\-])[\w./\\-]{{1,200}}{_ENDING}(?!\.?\w)", re.ASCII)
+# Another ending may be part of a dotted name, as in `flask.json`.
+_FILE = re.compile(r"(?<![\w./\\-])[\w./\\-]{1,200}\.py[ixw]?\b", re.ASCII)
 _URL = re.compile(r"https?://[^\s<>()`\"]+")
 _COMMIT_IN_URL = re.compile(r"/(?:commits?|changeset|rev)/([0-9a-f]{7,64})\b")
 _KEY = r"[A-Z][A-Z0-9]+(?:-\d+)+|GHSA(?:-\w{4}){3}"
 _TICKET_IN_URL = re.compile(
     rf"[/=]({_KEY})\b"
-    r"|(?i:(?:issue|pull|request|ticket|bug|question|discussion|item|stor(?:y|ie))s?[/=]?|\bid=)"
-    r"(\d+)\b|/(\d+)/?(?=$|[?#])"
+    r"|(?i:(?:issue|pull|request|ticket|bug|discussion|item|stor(?:y|ie))s?[/=]?|\bid=)"
+    r"(\d+)\b|/(\d{5,})/?(?=$|[?#])"
 )
 _STANDARD = "UTF|UCS|ISO|IEEE|RFC|PEP|SHA|AES|CRC|CP|LATIN|WINDOWS|X86|UTC|GMT"
 _KEY_IN_TEXT = re.compile(rf"(?<![\w/-])(?!(?:{_STANDARD})-)(?:{_KEY}|bpo-\d+)\b")
@@ -69,8 +69,8 @@ def references_of(record: Record, history: History | None, secrets: Secrets) -> 
 
 
 def mentions_in(text: str) -> dict[str, int]:
-    """Give the terms of the files and the addresses that a text names."""
-    files = _FILE.findall(text) if _HAS_FILE.search(text) else []
+    """Give the terms of the Python files and the addresses that a text names."""
+    files = _FILE.findall(text) if ".py" in text else []
     terms = [term for path in files[:_MAX_MENTIONS] for term in _file_terms(path)]
     links = _URL.findall(text)[:_MAX_MENTIONS] if "://" in text else []
     terms += [term for link in links for term in _link_terms(link) if term[0] == "&"]
@@ -97,7 +97,8 @@ def _file_terms(path: str) -> Iterator[str]:
 def _ticket_terms(text: str, numbers: list[str], repository_url: str | None) -> Iterator[str]:
     """Where the repository's address is not known, a number goes with any tracker's."""
     for number in numbers:
-        yield from (_name_term(number), _address_term(f"{repository_url or ''}/issues/{number}"))
+        yield _name_term(number)
+        yield _address_term(f"{repository_url or ''}/issues/{number}", _START)
     yield from map(_name_term, _KEY_IN_TEXT.findall(text))
 
 
@@ -106,17 +107,17 @@ def _link_terms(link: str) -> Iterator[str]:
     after_host = link.find("/", len("https://"))
     if ticket := _TICKET_IN_URL.search(link, max(after_host, 0)):
         yield _name_term(ticket[ticket.lastindex or 0])
-        yield _address_term(link[: ticket.end()])
+        yield _address_term(link[: ticket.end()], _START)
 
 
 def _name_term(name: str) -> str:
     return "#" + "-".join(id_parts(name))
 
 
-def _address_term(url: str) -> str:
+def _address_term(url: str, mark: str = "") -> str:
     """Spell an address so that a pull request is its issue, and an anchor counts for nothing."""
     place = re.sub(r"^https?://(www\.)?|#[^/!].*", "", url.lower()).replace("/pull/", "/issues/")
-    return f"&{_hash(' '.join(re.findall('[a-z0-9]+', place)))}"
+    return f"&{_hash(mark + ' '.join(re.findall('[a-z0-9]+', place)))}"
 
 
 def _hash(text: str) -> int:

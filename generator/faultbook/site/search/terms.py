@@ -32,7 +32,7 @@ _K1, _B, _USUAL_LENGTH = 1.2, 0.5, 150
 # Two words in a row hash to one of these terms and a level, which together make 16 bits. That
 # leaves few documents that only seem to have a phrase, and the browser reads those to be sure.
 PAIR_TERMS = [f"~{number}" for number in range(2**16 // LEVELS)]
-_ENDS_IN_NUMBER = re.compile(r"(?:^|[._-])[a-z]*\d+$")
+_ENDS_IN_NUMBER = re.compile(r"(?:^|[._-])(?![a-f][\da-f]{7}$)[a-z]*\d+$")  # and in no commit
 
 
 class IndexedDocument(msgspec.Struct, frozen=True, array_like=True):

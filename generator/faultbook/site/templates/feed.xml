@@ -13,7 +13,7 @@
 {% set heading, brief = entry.case.heading, entry.case.brief %}
 <entry>
 <id>{{ entry.id }}</id>
-<title>{{ "Back: " if entry.is_back }}{{ heading.title|without_backticks }}</title>
+<title>{{ "Back: " if entry.is_back }}{{ "Not confirmed: " if not brief.is_borne_out }}{{ heading.title|without_backticks }}</title>
 <link type="text/html" href="{{ base }}{{ urls.record_url(heading) }}{{ index }}{{ '#current' if entry.is_back }}"/>
 <updated>{{ entry.time.isoformat() }}</updated>
 <category term="{{ 'regressed' if entry.is_back else 'fix' }}"/>
