@@ -4,7 +4,7 @@ const FRAME = /File "[^"]*", line \d+(?:, in (?:<\w+>|[a-z_]\w*(?=\s)))?/g;
 // The surest first, since the frame's own line of code may have a class before a colon too.
 const RAISED = [
   /(?:\w+\.)*(?<![a-z])[A-Z]\w*(?:Error|Exception|Warning|Exit|Interrupt|Iteration)(?::\s|\s*$)/,
-  /(?:\w+\.)+[A-Z]\w*(?::\s|\s*$)/,
+  /(?:\w+\.)+(?:[A-Z]\w*|\w*error|timeout)(?::\s|\s*$)/,
   /(?<![a-z])(?!None|True|False)[A-Z]\w*[a-z]\w*(?::\s|\s*$)/,
 ];
 const NAMED_ERROR = /(?:\w+\.)*\w*(?:Error|Exception):\s/g;

@@ -68,7 +68,7 @@ class Standing(NamedTuple):
 
     @property
     def unconfirmed(self) -> int:
-        return sum(bug.is_inferred or bug.state == "unknown" for bug in self.mended)
+        return sum(bug.state == "unknown" for bug in self.mended)
 
     @property
     def has_inferences(self) -> bool:
