@@ -94,7 +94,7 @@ def test_a_patch_and_a_call_reach_the_code(shop, name):
 def test_a_version_that_cannot_be_had_fails_its_case_alone(shop, name, words):
     assert shop.found[name]["status"] == "error"
     assert words in shop.found[name]["problems"][0]
-    assert words in text_of(shop, name)
+    assert words.replace("`", "") in text_of(shop, name)  # the page shows names as code
 
 
 def test_the_page_shows_each_commits_own_change(shop):

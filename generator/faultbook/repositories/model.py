@@ -47,7 +47,7 @@ class Repository:
     def is_test_file(self, path: str) -> bool:
         if path in self.test_files or path in self.code_files:
             return path in self.test_files
-        return _matcher(self.test_paths or DEFAULT_TEST_PATHS)(path)
+        return bool(_matcher(self.test_paths or DEFAULT_TEST_PATHS)(path))  # old pathspec: None
 
 
 @dataclass(frozen=True)
