@@ -6,7 +6,10 @@ import sys
 import pytest
 
 from tests.execution.wheels import write_wheels
+from tests.helpers import slow
 from tests.projects.shop import BUG, FIX, pyproject, total_test
+
+pytestmark = slow("projects")
 
 OWN = "{}.{}".format(*sys.version_info)
 NO_PACKAGE = "[tool.uv]\npackage = false\n"

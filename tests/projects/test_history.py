@@ -1,7 +1,10 @@
 """A bug's history, where each commit is installed."""
 
 from tests.commands.invoking import records, report
+from tests.helpers import slow
 from tests.projects.shop import BUG, FIX, pyproject, total_test
+
+pytestmark = slow("projects")
 
 NO_PACKAGE = "[tool.uv]\npackage = false\n"
 
