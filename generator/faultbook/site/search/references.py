@@ -1,7 +1,7 @@
 """The commits, tickets, addresses and files by which a record is found.
 
 assets/references.js makes the same terms from a query. A term's level says how near the thing is
-to the record, as a commit is nearer to the case that it fixed than to the one that follows it.
+to the record, as a file is nearer to the fix that changed it than to a text that names it.
 
     %  a commit's first digits     &  the hash of an address
     #  a ticket, spelt as an id    /  the hash of a path, or of its end
@@ -20,7 +20,7 @@ from faultbook.repositories.history import History
 from faultbook.site.pages.versions import quotes_of
 from faultbook.site.search.words import id_parts
 
-_COMMIT_LEVELS = {"link": 1, "broken": 2, "origin": 3, "attempt": 5, "fixed": 7}
+_ROLES = ("fixed", "attempt", "origin", "broken", "link")  # of commits, the nearest first
 _MENTIONED, _TESTED, _OWN = 1, 4, 7
 _SHORTEST_COMMIT = 7
 _START = "^"  # marks an address that stands for all that start with it, as a ticket's does
@@ -63,9 +63,9 @@ def references_of(record: Record, history: History | None, secrets: Secrets) -> 
         terms |= _touched_files(history, secrets)
     terms |= {term: _OWN for link in links for term in _link_terms(link)}
     commits += [("link", commit) for link in links for commit in _COMMIT_IN_URL.findall(link)]
-    commits = sorted(((r, c.lower()) for r, c in commits), key=lambda c: _COMMIT_LEVELS[c[0]])
-    terms |= {f"%{commit[:_SHORTEST_COMMIT]}": _COMMIT_LEVELS[role] for role, commit in commits}
-    return References(commits[::-1], terms)
+    commits = sorted(((r, c.lower()) for r, c in commits), key=lambda c: _ROLES.index(c[0]))
+    terms |= {f"%{commit[:_SHORTEST_COMMIT]}": 0 for _, commit in commits}
+    return References(commits, terms)
 
 
 def mentions_in(text: str) -> dict[str, int]:
