@@ -2,14 +2,18 @@
 
 from datetime import UTC, datetime
 
+import feedparser
 import pytest
+from msgspec.structs import replace
 
 from faultbook.records.catalog import Heading
 from faultbook.site import urls
+from faultbook.site.feed import atom_feed
 from faultbook.site.pages.briefs import Brief, Sighting
 from faultbook.site.pages.known_bugs import projects_of
 from faultbook.site.pages.periods import fixes_over_time
 from faultbook.site.pages.published import Published
+from tests.site.test_parts import THEME
 
 STATES = {"x": "affected", "o": "unaffected", "?": "unknown"}
 
@@ -55,6 +59,16 @@ def test_a_verdict_counts_what_is_inferred_and_unknown_apart():
 )
 def test_the_release_that_mends_a_bug(signs, fixed_in, tag, words):
     assert case(signs, fixed_in).brief.mending(tag) == words
+
+
+def test_a_bug_that_stays_back_is_no_news_and_one_that_returns_again_is():
+    def entry_id(signs):
+        back = case(signs, [2], "regressed", "regressed")
+        brief = replace(back.brief, back_on="2025-01-01")
+        back = back._replace(heading=Heading("", "A", "case"), brief=brief)
+        return feedparser.parse(atom_feed(THEME, [back])).entries[0].id
+
+    assert entry_id("xo") == entry_id("xoxx") != entry_id("xoxxo")
 
 
 def test_a_case_in_doubt_has_no_green_pill():

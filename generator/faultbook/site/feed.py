@@ -37,7 +37,9 @@ def _entry(case: Published, *, is_back: bool) -> Entry:
     time = case.fixed_at or _EPOCH
     if is_back and case.brief.back_on:
         time = max(time, datetime.fromisoformat(case.brief.back_on).replace(tzinfo=UTC))
-    name = _urn(f"{case.brief.repo} {case.heading.key} {case.fixed_at} {is_back}")
+    # A bug that was mended in a release, and is back once more, is news once more.
+    free = [each.tag for each in case.brief.sightings if is_back and each.state == "unaffected"]
+    name = _urn(f"{case.brief.repo} {case.heading.key} {case.fixed_at} {is_back} {free[-1:]}")
     return Entry(name, case, is_back, time)
 
 
